@@ -1,0 +1,12 @@
+# From the repository's root: conda env create -f environment.yml
+# The C compiler is the system's gcc; MPI comes with the locked packages.
+name: szgen-lab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - -r requirements.lock
+      - -e .

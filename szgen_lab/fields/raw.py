@@ -1,0 +1,61 @@
+"""Headerless binary files, whose shape and type the user supplies."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from szgen_lab.errors import InputError
+from szgen_lab.fields.field import Array
+from szgen_lab.fields.limits import require_room
+
+_SUFFIX_TYPES = {".f32": "float32", ".f64": "float64", ".d64": "float64"}
+_TYPE_NAMES = {"f32": "float32", "float": "float32", "f64": "float64", "d64": "float64"}
+
+
+def parse_dtype(name: str) -> np.dtype:
+    """`float` is C's here, not Python's. `>f4` and `>f8` name big-endian values."""
+    text = name.strip().lower()
+    try:
+        dtype = np.dtype(_TYPE_NAMES.get(text, text))
+    except (TypeError, ValueError, SyntaxError):
+        dtype = np.dtype(bool)
+    if dtype.name not in ("float32", "float64"):
+        raise InputError(f"The type must be float32 or float64 (big-endian: >f4 or >f8), not '{name}'.")
+    return dtype
+
+
+def parse_shape(shape: str | int | Sequence[int]) -> tuple[int, ...]:
+    parts = re.split(r"\s*[x×*,\s]\s*", str(shape).lower().strip("()[], "))
+    if isinstance(shape, tuple | list):
+        parts = [str(length) for length in shape]
+    if not parts or not all(part.isdecimal() and int(part) > 0 for part in parts):
+        raise InputError(f"The shape must be sizes of 1 or more, slowest axis first, like 100x500x500; not '{shape}'.")
+    return tuple(int(part) for part in parts)
+
+
+def read_raw(path: Path, shape: tuple[int, ...] | None, dtype: np.dtype | None) -> Array:
+    implied = _SUFFIX_TYPES.get(path.suffix.lower())
+    if dtype is None:
+        if implied is None:
+            raise InputError(f"{path.name} is read as raw values of unknown type. Pass --dtype float32 or float64.")
+        dtype = np.dtype(implied)
+    file_bytes = path.stat().st_size
+    if shape is None:
+        raise InputError(
+            f"{path.name} is a raw file of {file_bytes // dtype.itemsize} {dtype.name} values and does not say its "
+            "shape. Pass --shape, slowest axis first, such as --shape 100x500x500."
+        )
+    needed_bytes = math.prod(shape) * dtype.itemsize
+    if needed_bytes != file_bytes:
+        other = {2 * needed_bytes: "float64", needed_bytes // 2: "float32"}.get(file_bytes, dtype.name)
+        raise InputError(
+            f"{path.name} has {file_bytes} bytes, but {'x'.join(map(str, shape))} {dtype.name} values take "
+            f"{needed_bytes} bytes." + (f" That shape fits it as {other}." if other != dtype.name else "")
+        )
+    if implied not in (None, dtype.name):
+        raise InputError(f"{path.name} is named as {implied} but was asked for as {dtype.name}. Correct one of them.")
+    require_room(path.name, shape, dtype.itemsize)
+    return np.fromfile(path, dtype).reshape(shape)

@@ -1,0 +1,3 @@
+level: pipeline
+summary: Quantize, 1D delta, fixed-length packing
+size_slack: 0.05

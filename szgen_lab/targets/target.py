@@ -1,0 +1,64 @@
+"""What the judge needs to know of a target."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+C_FLAGS = ("-O3", "-march=native", "-fopenmp")
+MAX_WORKERS = 256
+
+
+@dataclass(frozen=True)
+class Team:
+    """The workers that share one call."""
+
+    ranks: int = 1
+    threads: int = 1
+
+    @property
+    def size(self) -> int:
+        return self.ranks * self.threads
+
+    def __str__(self) -> str:
+        ranks, threads = f"{self.ranks} ranks", f"{self.threads} thread{'s' * (self.threads > 1)}"
+        return threads if self.ranks == 1 else ranks if self.threads == 1 else f"{ranks} of {threads}"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """What a target adds to the system's C compiler."""
+
+    description: str
+    compile_flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
+    readable: tuple[Path, ...] = ()
+
+
+class Target(ABC):
+    name: str
+    title: str
+    headers: tuple[str, ...] = ()
+    extra_parameters: tuple[str, ...] = ()
+    """Appended to every prototype."""
+    extra_arguments: tuple[str, ...] = ()
+    """Their values, as C expressions of the driver's `void *communicator`."""
+    allowed_symbols: str = r"(?!)"
+    """A pattern of the outside functions that a candidate may call, beyond those allowed on all targets."""
+
+    @abstractmethod
+    def toolchain(self) -> Toolchain:
+        """Raises `Unavailable`, saying what to install."""
+
+    @abstractmethod
+    def timed_team(self, ranks: int | None, threads: int | None) -> Team: ...
+
+    @abstractmethod
+    def case_teams(self) -> list[Team]:
+        """Every case runs on each of these, whatever the machine's size."""
+
+    def launch_command(self, team: Team) -> list[str]:
+        """What goes before the driver's command line."""
+        return []
+
+    def environment(self, team: Team) -> dict[str, str]:
+        return {"OMP_NUM_THREADS": str(team.threads)}
