@@ -99,6 +99,10 @@ int main(int argc, char **argv) {
     sigprocmask(SIG_UNBLOCK, &signals, NULL);
     write_text("/proc/self/oom_score_adj", "1000");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    struct rlimit stack; /* fixed, so that a verdict does not depend on the user's ulimit */
+    getrlimit(RLIMIT_STACK, &stack);
+    stack.rlim_cur = 8 << 20;
+    setrlimit(RLIMIT_STACK, &stack);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 30, 1 << 30});
     require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no_new_privs");
     if (use_namespaces) {

@@ -59,6 +59,10 @@ class Confined:
         return self._kept.decode(errors="replace")
 
     @property
+    def kept_all_output(self) -> bool:
+        return self._output_bytes == len(self._kept)
+
+    @property
     def exit_status(self) -> int | None:
         return self._process.poll()
 

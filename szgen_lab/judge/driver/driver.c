@@ -36,14 +36,14 @@ static void require(int succeeded, const char *step) {
     _exit(125);
 }
 
-static char *map_buffer(int slot, size_t bytes, int writable, int fd) {
+static char *map_buffer(int slot, size_t bytes, int writable, int populate, int fd) {
     static struct { char *start; size_t bytes; } slots[MAX_ARGUMENTS];
     if (slots[slot].start) munmap(slots[slot].start, slots[slot].bytes);
     slots[slot].bytes = bytes + 2 * MOAT_BYTES;
     slots[slot].start = mmap(NULL, slots[slot].bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     require(slots[slot].start != MAP_FAILED, "reserve a buffer");
     char *buffer = mmap(slots[slot].start + MOAT_BYTES, bytes, PROT_READ | (writable ? PROT_WRITE : 0),
-                        MAP_SHARED | MAP_FIXED | MAP_POPULATE, fd, 0);
+                        MAP_SHARED | MAP_FIXED | (populate ? MAP_POPULATE : 0), fd, 0);
     require(buffer != MAP_FAILED, "map a buffer");
     close(fd);
     return buffer;
@@ -93,7 +93,8 @@ int main(int argc, char **argv) {
         if (request.kind == LOAD_CANDIDATE) {
             call = load(argv[1]);
         } else if (request.kind == MAP_BUFFER) {
-            reply.value = (intptr_t)map_buffer(request.index, arguments[0].integer, arguments[1].integer, fd);
+            reply.value = (intptr_t)map_buffer(request.index, arguments[0].integer, arguments[1].integer,
+                                               arguments[2].integer, fd);
         } else {
             wait_for_ranks();
             int64_t start = now_ns();

@@ -1,0 +1,65 @@
+"""Arrays that the judge shares with a sandboxed process."""
+
+import mmap
+import os
+import secrets
+import weakref
+
+import numpy as np
+
+from szgen_lab.fields import Array
+
+ALIGNMENT = 256
+_GUARD_BYTES = 4096
+_POISONED_STREAM_BYTES = 16 << 20
+
+
+class Buffer:
+    """`array` lies between guard bytes, aligned to 256 bytes and no more, and starts out as garbage.
+
+    An input reaches the candidate through a read-only descriptor, so it cannot be changed at all.
+    A stream's buffer is mostly unused, so only the pages that are touched take memory.
+    """
+
+    def __init__(self, dtype: str, length: int, *, writable: bool, is_stream: bool = False) -> None:
+        import fcntl
+
+        self.writable, self.is_stream = writable, is_stream
+        self.start = _GUARD_BYTES + ALIGNMENT
+        self._end = self.start + length * np.dtype(dtype).itemsize
+        self.mapped_bytes = -(-(self._end + _GUARD_BYTES) // mmap.PAGESIZE) * mmap.PAGESIZE
+        own = os.memfd_create("szgen", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        try:
+            os.ftruncate(own, self.mapped_bytes)
+            fcntl.fcntl(own, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
+            memory = mmap.mmap(own, self.mapped_bytes, mmap.MAP_SHARED | (0 if is_stream else mmap.MAP_POPULATE))
+            self.fd = os.open(f"/proc/self/fd/{own}", os.O_RDWR if writable else os.O_RDONLY)
+            weakref.finalize(self, os.close, self.fd)
+            os.fchmod(own, 0o400)
+        finally:
+            os.close(own)
+        self._bytes = np.frombuffer(memory, np.uint8)
+        self.array: Array = self._bytes[self.start : self._end].view(dtype)
+        # Repeated, any of these bytes is a large finite number in every type: never zero, never NaN.
+        self._garbage = 0x51 + secrets.randbelow(0x2C)
+        self._bytes[: self.start] = self._bytes[self._end :] = self._garbage
+        if writable:
+            self._bytes[: _POISONED_STREAM_BYTES if is_stream else None] = self._garbage
+
+    @classmethod
+    def holding(cls, values: Array) -> "Buffer":
+        buffer = cls(values.dtype.name, values.size, writable=False)
+        buffer.array[:] = values.reshape(-1)
+        return buffer
+
+    def hold_stream(self, stream: Array) -> None:
+        self.array[: stream.size] = stream
+        self.array[stream.size : stream.size + _GUARD_BYTES] = self._garbage
+
+    def stray_write(self) -> int | None:
+        """The index, outside `array`, of an element whose guard bytes changed."""
+        for first, guard in ((self._end, self._bytes[self._end :]), (0, self._bytes[: self.start])):
+            changed = np.flatnonzero(guard != self._garbage)
+            if changed.size:
+                return int(first + changed[0] - self.start) // self.array.itemsize
+        return None

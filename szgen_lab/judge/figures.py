@@ -1,0 +1,95 @@
+"""From timed calls to the figures of a result, with the checks that keep a figure from being wrong unnoticed."""
+
+import dataclasses
+import statistics
+
+from szgen_lab.hardware import this_machine
+from szgen_lab.judge.estimates import estimate, ratio, spread
+from szgen_lab.judge.result import Result, Speed
+from szgen_lab.judge.timing import COPIES, STEADY_SPREAD, Rounds
+from szgen_lab.judge.worker import Call
+from szgen_lab.verdicts import Failure, Verdict
+
+# Reading alone, or writing alone, reaches two to three times the rate of a copy.
+_IMPOSSIBLE_COPY_MULTIPLE = 8
+
+
+def with_figures(result: Result, rounds: Rounds, is_pipeline: bool) -> Result:
+    """The speeds, speedup = the reference's time / the candidate's, and the share of a copy's memory traffic."""
+    copies = [call for name in COPIES for call in rounds.calls[name, 0]]
+    handover_s = 2 * statistics.median(call.observed_s - max(call.reported_s) for call in copies)
+    times = {key: [_elapsed_s(call, handover_s) for call in calls] for key, calls in rounds.calls.items()}
+    copy_s = min((times[name, 0] for name in COPIES), key=statistics.median)
+    directions = ("compress", "decompress") if is_pipeline else ("run",)
+    for function in range(len(directions)):
+        _require_possible(rounds, function, statistics.median(copy_s))
+
+    def rate(key: tuple[str, int]) -> float:
+        return rounds.input_bytes / statistics.median(times[key]) / 1e9
+
+    speeds = tuple(
+        Speed(
+            name,
+            "copy" if name in COPIES else directions[function],
+            estimate(rounds.input_bytes / elapsed / 1e9 for elapsed in elapsed_s),
+            tuple(elapsed_s),
+        )
+        for (name, function), elapsed_s in times.items()
+    )
+    mine = times["candidate", 0]
+    speedup = ratio(times["reference", 0], mine)
+    noise = _noise(result, spread(speedup))
+    rank_times = zip(*(call.reported_s for call in rounds.calls["candidate", 0]), strict=True)
+    rank_medians = [statistics.median(one_rank) for one_rank in rank_times]
+    return dataclasses.replace(
+        result,
+        timing="measured",
+        speeds=speeds,
+        gb_per_s=rate(("candidate", 0)),
+        decompress_gb_per_s=rate(("candidate", 1)) if is_pipeline else None,
+        speedup=speedup.median,
+        speedup_interval=(speedup.low, speedup.high),
+        decompress_speedup=ratio(times["reference", 1], times["candidate", 1]).median if is_pipeline else None,
+        share_of_tuned=ratio(times["tuned", 0], mine).median if ("tuned", 0) in times else None,
+        share_of_bandwidth=ratio(copy_s, mine).median * rounds.moved_bytes / (2 * rounds.input_bytes),
+        slowest_rank=rank_medians.index(max(rank_medians)) if result.ranks > 1 else None,
+        timed_bytes=rounds.input_bytes,
+        noisy=bool(noise),
+        warnings=(*result.warnings, *noise, *_cache_warning(rounds)),
+    )
+
+
+def _elapsed_s(call: Call, handover_s: float) -> float:
+    """The slowest rank's time, but never less than the judge saw pass, less what waking and stopping cost."""
+    return max(*call.reported_s, call.observed_s - handover_s, 1e-9)
+
+
+def _require_possible(rounds: Rounds, function: int, copy_s: float) -> None:
+    calls = rounds.calls["candidate", function]
+    reported_s = statistics.median(max(call.reported_s) for call in calls)
+    observed_s = statistics.median(call.observed_s for call in calls)
+    if not _cache_warning(rounds) and reported_s * _IMPOSSIBLE_COPY_MULTIPLE < copy_s:
+        raise Failure(
+            Verdict.REJECTED,
+            f"The timed calls claim {reported_s * 1e3:.3g} ms, where copying their input takes {copy_s * 1e3:.3g} ms "
+            f"and the judge's own clock saw {observed_s * 1e3:.3g} ms. The timer may not be tampered with.",
+        )
+
+
+def _noise(result: Result, speedup_spread: float) -> list[str]:
+    workers, cpus = result.ranks * result.threads, this_machine().cpus
+    if workers > cpus:
+        return [f"The timing is noisy: {workers} workers shared {cpus} CPUs."]
+    if speedup_spread > STEADY_SPREAD:
+        return [f"The machine was noisy: the speedup's interval reaches {speedup_spread:.0%} from its median."]
+    return []
+
+
+def _cache_warning(rounds: Rounds) -> list[str]:
+    cache_bytes = max(this_machine().cache_bytes, default=32 << 20)
+    if rounds.input_bytes >= 2 * cache_bytes:
+        return []
+    return [
+        f"The timed input ({rounds.input_bytes >> 20} MiB) is under twice the last-level cache "
+        f"({cache_bytes >> 20} MiB), so speeds may exceed what memory allows. Raise --timing-mib."
+    ]

@@ -1,0 +1,177 @@
+"""The order of judging: build, cases, quality, timing."""
+
+import dataclasses
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from szgen_lab.errors import InputError, Unavailable
+from szgen_lab.fields import ErrorBound, Field
+from szgen_lab.hardware import this_machine
+from szgen_lab.judge.build import Builder, BuildFailure, Program
+from szgen_lab.judge.cases import describe, hidden_cases, run_cases
+from szgen_lab.judge.distortion import curve_bounds, round_trip
+from szgen_lab.judge.figures import with_figures
+from szgen_lab.judge.lock import device_lock
+from szgen_lab.judge.options import JudgeOptions
+from szgen_lab.judge.quality import require_reference_quality
+from szgen_lab.judge.result import Result
+from szgen_lab.judge.timing import run_rounds, timing_bytes
+from szgen_lab.judge.verify import blame
+from szgen_lab.judge.worker import Site
+from szgen_lab.kernels import Kernel, Problem
+from szgen_lab.progress import Progress
+from szgen_lab.sandbox import find_sandbox
+from szgen_lab.targets import Target, Team, find_target
+from szgen_lab.verdicts import Failure, Verdict
+from szgen_lab.version import __version__
+
+_SERIAL_TARGET = "openmp"
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """What a candidate is judged on. `of` refuses bad input before anything is built or paid for."""
+
+    kernel: Kernel
+    target: Target
+    field: Field
+    bound: ErrorBound
+    options: JudgeOptions
+    eb: float
+    problem: Problem
+    team: Team
+
+    @classmethod
+    def of(cls, kernel: Kernel, target: Target, field: Field, bound: ErrorBound, options: JudgeOptions) -> "Assignment":
+        team, eb = target.timed_team(options.ranks, options.threads), bound.absolute_for(field)
+        timing_bytes(options.timing_mib)
+        return cls(kernel, target, field, bound, options, eb, kernel.oracle.problem(field, eb), team)
+
+    def result(self, verdict: Verdict, reason: str) -> Result:
+        """A result that names the task and has no figures yet."""
+        return Result(
+            verdict,
+            reason,
+            kernel=self.kernel.name,
+            target=self.target.name,
+            error_bound=self.eb,
+            shape=self.field.values.shape,
+            rel=self.bound.value if self.bound.relative else None,
+            dtype=self.field.dtype,
+            data=self.field.name,
+            data_origin=self.field.origin,
+            data_sha256=self.field.sha256,
+            ranks=self.team.ranks,
+            threads=self.team.threads,
+            environment={"szgen": __version__, "machine": dataclasses.asdict(this_machine())},
+        )
+
+
+def judge(source: str, assignment: Assignment, progress: Progress | None = None, *, serial: bool = False) -> Result:
+    """Judges `source`. With `serial` it is plain C and runs on one thread, whatever the target: the reference."""
+    judging = _Judging(assignment, progress or Progress(), serial)
+    try:
+        judging.run(source)
+    except Failure as failure:
+        judging.note(verdict=failure.verdict, reason=failure.reason)
+        if isinstance(failure, BuildFailure):
+            judging.note(build_log=failure.log)
+        if failure.verdict is not Verdict.DEGRADED:
+            judging.note(ratio=None, psnr_db=None, max_error_over_bound=None, curve=())
+    except Unavailable as lack:
+        judging.note(verdict=Verdict.UNAVAILABLE, reason=str(lack))
+    except OSError as error:
+        judging.note(verdict=Verdict.UNAVAILABLE, reason=f"The system refused the judge something: {error}")
+    return judging.result
+
+
+def require_matching_type(source: str, assignment: Assignment) -> None:
+    """For a source that would not build: if it is written for the other value type, the field is at fault."""
+    other = "float64" if assignment.field.dtype == "float32" else "float32"
+    try:
+        Builder(assignment.kernel, other, find_sandbox(), Progress()).build("candidate", source, assignment.target)
+    except Failure:
+        return
+    raise InputError(
+        f"The source is written for {other} values, and {assignment.field.name} holds {assignment.field.dtype}. "
+        f"Choose a {other} field."
+    )
+
+
+class _Judging:
+    def __init__(self, assignment: Assignment, progress: Progress, serial: bool) -> None:
+        self.assignment, self.progress = assignment, progress
+        self.target = find_target(_SERIAL_TARGET) if serial else assignment.target
+        self.team = Team() if serial else assignment.team
+        self.teams = [self.team] if serial else list(dict.fromkeys([*self.target.case_teams(), self.team]))
+        seed = secrets.randbits(52) if assignment.options.seed is None else assignment.options.seed
+        self.rng = np.random.default_rng(seed)
+        self.result = assignment.result(Verdict.OK, "")
+        self.note(seed=seed, ranks=self.team.ranks, threads=self.team.threads)
+
+    def note(self, **findings: Any) -> None:
+        self.result = dataclasses.replace(self.result, **findings)
+
+    def run(self, source: str) -> None:
+        task, options = self.assignment, self.assignment.options
+        if not source.strip():
+            raise Failure(Verdict.NO_CODE, "The source is empty.")
+        site = Site(find_sandbox(), self.progress, options.timeout_s)
+        toolchain = {"toolchain": self.target.toolchain().description}
+        self.note(isolation=site.sandbox.level, environment=self.result.environment | toolchain)
+        if site.sandbox.level == "none":
+            self.note(warnings=("The code ran without file isolation, and could have read the lab's own sources.",))
+
+        with device_lock("cpu", exclusive=False, progress=self.progress, fraction=0):
+            programs = self._build(site, source)
+            self._run_cases(site, programs[1])
+            size_allowance = self._measure_quality(site, programs) if task.kernel.is_pipeline else 1
+        if options.timed:
+            with device_lock("cpu", exclusive=True, progress=self.progress, fraction=0.6):
+                min_bytes = timing_bytes(options.timing_mib)
+                rounds = run_rounds(site, programs, self.team, task.problem, min_bytes, size_allowance, self.rng)
+            self.result = with_figures(self.result, rounds, task.kernel.is_pipeline)
+
+    def _build(self, site: Site, source: str) -> list[Program]:
+        """The reference, the candidate and, where there is one, the tuned kernel."""
+        self.progress.step("Building", 0.02)
+        kernel, dtype = self.assignment.kernel, self.assignment.field.dtype
+        builder = Builder(kernel, dtype, site.sandbox, self.progress)
+        # Ours first: if they do not build, the toolchain is at fault and the candidate must not be blamed.
+        with blame("reference", "building"):
+            reference = builder.build_cached("reference", kernel.reference(dtype), find_target(_SERIAL_TARGET))
+        tuned = []
+        if kernel.has_tuned(self.target.name):
+            with blame("tuned", "building"):
+                tuned.append(builder.build_cached("tuned", kernel.tuned(self.target.name, dtype), self.target))
+        candidate = builder.build("candidate", source, self.target)
+        self.note(build_log=candidate.log)
+        return [reference, candidate, *tuned]
+
+    def _run_cases(self, site: Site, candidate: Program) -> None:
+        task = self.assignment
+        cases, count = hidden_cases(task.kernel, task.field.dtype, self.rng), 0
+        for number, team in enumerate(self.teams):
+            self.progress.step(f"Checking cases on {team}", 0.1 + 0.3 * number / len(self.teams))
+            count += run_cases(site, candidate, team, cases + [task.problem] * (team == self.team), self.rng)
+        sizes = ", ".join(str(size) for size in sorted({team.size for team in self.teams}))
+        workers = "ranks" if self.teams[-1].ranks > 1 or len({team.ranks for team in self.teams}) > 1 else "threads"
+        self.note(reason=f"Passed {count} runs of {len(cases) + 1} cases ({workers}: {sizes}).")
+
+    def _measure_quality(self, site: Site, programs: list[Program]) -> float:
+        """Returns how many times the reference's stream the candidate's may be in the timed run."""
+        task = self.assignment
+        self.progress.step("Measuring ratio and distortion", 0.4)
+        points = [round_trip(site, program, self.team, task.field, task.eb) for program in programs]
+        reference, mine = points[:2]
+        self.note(ratio=mine.ratio, psnr_db=mine.psnr_db, max_error_over_bound=mine.max_error_over_bound)
+        for eb in curve_bounds(task.field, task.eb) if task.options.curve else ():
+            self.progress.step("Tracing the rate-distortion curve", 0.4 + 0.01 * len(points))
+            points += [round_trip(site, program, self.team, task.field, eb) for program in programs]
+        self.note(curve=tuple(sorted(points, key=lambda point: (point.program, point.error_bound))))
+        with blame("candidate", describe(task.kernel, task.problem, self.team)):
+            require_reference_quality(task.field, task.kernel.size_slack, mine, reference)
+        return max(1 + task.kernel.size_slack, reference.ratio / mine.ratio)

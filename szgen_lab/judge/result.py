@@ -1,0 +1,95 @@
+"""What judging found. Its JSON form is what `szgen check --json` prints and the store keeps."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any
+
+from szgen_lab.verdicts import Verdict
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A median and its distribution-free interval: 95% or more from six samples on, else their whole range."""
+
+    median: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Speed:
+    """One program's timed calls of one function. Rates are in input bytes, as for a copy."""
+
+    program: str
+    """`candidate`, `tuned`, `reference`, `memcpy` or `streaming copy`."""
+    direction: str
+    """`run` for a primitive, `compress`, `decompress` or `copy`."""
+    gb_per_s: Estimate
+    elapsed_s: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    program: str
+    error_bound: float
+    rel: float | None
+    ratio: float
+    bits_per_value: float
+    psnr_db: float | None
+    """None where the PSNR is infinite or undefined: the valid values came back exactly, or have no range."""
+    max_error_over_bound: float
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Verdict
+    reason: str
+    kernel: str
+    target: str
+    error_bound: float
+    shape: tuple[int, ...]
+    rel: float | None = None
+    dtype: str = "float32"
+    data: str = ""
+    data_origin: str = ""
+    data_sha256: str = ""
+    ranks: int = 1
+    threads: int = 1
+    seed: int | None = None
+
+    timing: str | None = None
+    gb_per_s: float | None = None
+    decompress_gb_per_s: float | None = None
+    speedup: float | None = None
+    speedup_interval: tuple[float, float] | None = None
+    decompress_speedup: float | None = None
+    share_of_tuned: float | None = None
+    share_of_bandwidth: float | None = None
+    slowest_rank: int | None = None
+    timed_bytes: int | None = None
+    noisy: bool | None = None
+    speeds: tuple[Speed, ...] = ()
+
+    ratio: float | None = None
+    psnr_db: float | None = None
+    max_error_over_bound: float | None = None
+    curve: tuple[CurvePoint, ...] = ()
+
+    warnings: tuple[str, ...] = ()
+    isolation: str | None = None
+    build_log: str = ""
+    environment: dict[str, Any] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Result":
+        values = {key: tuple(value) if isinstance(value, list) else value for key, value in record.items()}
+        values["verdict"] = Verdict(record["verdict"])
+        values["curve"] = tuple(CurvePoint(**point) for point in record["curve"])
+        values["speeds"] = tuple(
+            Speed(speed["program"], speed["direction"], Estimate(**speed["gb_per_s"]), tuple(speed["elapsed_s"]))
+            for speed in record["speeds"]
+        )
+        return cls(**values)

@@ -1,0 +1,218 @@
+"""A sandboxed driver process, or one for each rank, and the calls made in it."""
+
+import contextlib
+import os
+import select
+import signal
+import socket
+import struct
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from szgen_lab.errors import Unavailable
+from szgen_lab.hardware import usable_cpus
+from szgen_lab.judge.buffers import Buffer
+from szgen_lab.judge.build import link_flags
+from szgen_lab.judge.faults import Fault, Placement, explain_exit, explain_fault
+from szgen_lab.progress import Progress
+from szgen_lab.sandbox import Limits, Sandbox, build_program
+from szgen_lab.sandbox.process import POLL_S
+from szgen_lab.targets import Target, Team
+from szgen_lab.targets.target import C_FLAGS
+from szgen_lab.verdicts import Failure, Verdict
+
+# As in driver/channel.h.
+_LOAD_CANDIDATE, _MAP_BUFFER, _CALL_FUNCTION = range(3)
+_DONE = 0
+_MAX_ARGUMENTS = 16
+_REPLY = struct.Struct("12q")
+
+_START_TIMEOUT_S = 60
+SCRATCH_BYTES = 1 << 30
+SCRATCH_PER_INPUT_BYTE = 8
+
+Frame = dict[str, Buffer | int | float]
+"""One rank's arguments, in the prototype's order."""
+
+
+@dataclass(frozen=True)
+class Call:
+    returned: tuple[int, ...]
+    reported_s: tuple[float, ...]
+    """Each rank's time by the driver's clock, which the candidate could tamper with."""
+    observed_s: float
+    """From waking the ranks to stopping them again, by the judge's clock."""
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where workers run, and for how long."""
+
+    sandbox: Sandbox
+    progress: Progress
+    timeout_s: float
+
+
+class Worker:
+    """Between calls every thread of it is stopped: nothing can work ahead on the next input, or finish late."""
+
+    def __init__(self, site: Site, target: Target, team: Team, library: bytes | None, input_bytes: int) -> None:
+        self.team = team
+        self._site = site
+        self._timeout_s = site.timeout_s * max(1, input_bytes / (32 << 20))
+        self._channels: list[socket.socket] = []
+        self._pids: list[int] = []
+        self._placements: list[dict[int, Placement]] = [{} for _ in range(team.ranks)]
+        self._library = library
+        with contextlib.ExitStack() as cleanup:
+            self._start(cleanup, target, input_bytes)
+            if library is not None:
+                self._exchange([_request(_LOAD_CANDIDATE, 0, [])] * team.ranks)
+            self._cleanup = cleanup.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def call(self, function: int, frames: Sequence[Frame]) -> Call:
+        for slot, (name, value) in enumerate(frames[0].items()):
+            placed = self._placements[0].get(slot)
+            if isinstance(value, Buffer) and (placed is None or placed.buffer is not value):
+                self._map(slot, name, [buffer for frame in frames if isinstance(buffer := frame[name], Buffer)])
+        requests = []
+        for frame, placements in zip(frames, self._placements, strict=True):
+            values = [placements[slot].address if isinstance(v, Buffer) else v for slot, v in enumerate(frame.values())]
+            requests.append(_request(_CALL_FUNCTION, function, values))
+        replies, observed_s = self._exchange(requests)
+        return Call(tuple(reply[1] for reply in replies), tuple(reply[2] / 1e9 for reply in replies), observed_s)
+
+    def _start(self, cleanup: contextlib.ExitStack, target: Target, input_bytes: int) -> None:
+        toolchain = target.toolchain()
+        flags = (*C_FLAGS, "-rdynamic", *toolchain.compile_flags, *link_flags(target), "-ldl")
+        driver = build_program(Path(__file__).with_name("driver") / "driver.c", flags)
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="szgen-", ignore_cleanup_errors=True)))
+        if self._library is not None:
+            (folder / "candidate.so").write_bytes(self._library)
+        listener = cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
+        folder_fd = os.open(folder, os.O_RDONLY)
+        cleanup.callback(os.close, folder_fd)
+        listener.bind(f"/proc/self/fd/{folder_fd}/channel")  # the real path may be too long for a socket's name
+        listener.listen(self.team.ranks)
+
+        cpus = ",".join(map(str, usable_cpus()[: self.team.size]))
+        command = [*target.launch_command(self.team), driver, "-" if self._library is None else "./candidate.so", cpus]
+        buffers_and_runtime_bytes = 3 * input_bytes + self.team.ranks * (64 << 20)
+        limits = Limits(
+            memory_bytes=SCRATCH_BYTES + SCRATCH_PER_INPUT_BYTE * input_bytes + buffers_and_runtime_bytes,
+            tasks=Limits.tasks + 2 * self.team.size,
+        )
+        readable = (driver, *toolchain.readable)
+        started = self._site.sandbox.start(command, folder, limits, readable, target.environment(self.team))
+        self._process = cleanup.enter_context(started)
+
+        greeted = {}
+        for _ in range(self.team.ranks):
+            self._await_start(listener)
+            channel = cleanup.enter_context(listener.accept()[0])
+            self._await_start(channel)
+            greeting = channel.recv(_REPLY.size)
+            if not greeting:
+                raise self._could_not_start()
+            greeted[_REPLY.unpack(greeting)[1]] = channel
+        self._channels = [greeted[rank] for rank in range(self.team.ranks)]
+        credentials = (channel.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12) for channel in self._channels)
+        self._pids = [struct.unpack("3i", credential)[0] for credential in credentials]
+
+    def _await_start(self, source: socket.socket) -> None:
+        deadline = time.monotonic() + _START_TIMEOUT_S
+        while not _readable([source]):
+            self._site.progress.raise_if_cancelled()
+            if self._process.exit_status is not None or time.monotonic() > deadline:
+                raise self._could_not_start()
+
+    def _could_not_start(self) -> Unavailable:
+        self._process.stop()
+        return Unavailable(f"The lab's driver could not start on {self.team}: {self._process.output[-800:].strip()}")
+
+    def _map(self, slot: int, name: str, buffers: list[Buffer]) -> None:
+        requests = [_request(_MAP_BUFFER, slot, [b.mapped_bytes, b.writable, not b.is_stream]) for b in buffers]
+        replies, _ = self._exchange(requests, [buffer.fd for buffer in buffers])
+        for placements, buffer, reply in zip(self._placements, buffers, replies, strict=True):
+            placements[slot] = Placement(name, buffer, reply[1] % (1 << 56) + buffer.start)
+
+    def _exchange(self, requests: list[bytes], fds: Sequence[int] = ()) -> tuple[list[tuple[int, ...]], float]:
+        self._site.progress.raise_if_cancelled()
+        start = time.perf_counter()
+        for rank, channel in enumerate(self._channels):
+            with contextlib.suppress(OSError):  # a rank that is gone shows below, as a closed channel
+                socket.send_fds(channel, [requests[rank]], fds[rank : rank + 1], socket.MSG_DONTWAIT)
+        self._signal(signal.SIGCONT)
+        replies: dict[int, tuple[int, ...]] = {}
+        while len(replies) < len(self._channels):
+            ready = _readable([channel for rank, channel in enumerate(self._channels) if rank not in replies])
+            for rank, channel in enumerate(self._channels):
+                if channel.fileno() in ready:
+                    replies[rank] = self._receive(rank)
+            if not ready:
+                self._keep_watch(time.perf_counter() - start)
+        self._signal(signal.SIGSTOP)
+        observed_s = time.perf_counter() - start
+        while not all(map(_is_stopped, self._pids)):
+            time.sleep(0.0001)
+            self._keep_watch(time.perf_counter() - start)
+        self._process.enforce_limits()
+        return [replies[rank] for rank in range(len(replies))], observed_s
+
+    def _receive(self, rank: int) -> tuple[int, ...]:
+        message = b""
+        with contextlib.suppress(ConnectionError):
+            message = self._channels[rank].recv(_REPLY.size)
+        if len(message) != _REPLY.size:
+            status = self._process.wait(0.5, self._site.progress)
+            self._process.stop()
+            raise explain_exit(status, self._process.output)
+        reply = _REPLY.unpack(message)
+        if reply[0] != _DONE:
+            self._process.stop()
+            fault = Fault(reply[1], reply[3], [frame for frame in reply[4:] if frame], self._process.output)
+            who = f"rank {rank}" if self.team.ranks > 1 else "it"
+            raise explain_fault(fault, who, self._placements[rank].values(), self._library, self._site.sandbox)
+        return reply
+
+    def _keep_watch(self, waited_s: float) -> None:
+        self._site.progress.raise_if_cancelled()
+        self._process.enforce_limits()
+        if waited_s > self._timeout_s:
+            cause = "an endless loop" + (" or a deadlock between ranks" if self.team.ranks > 1 else "")
+            raise Failure(Verdict.TIMEOUT, f"the call did not return within {self._timeout_s:.3g} s; look for {cause}")
+
+    def _signal(self, number: int) -> None:
+        for pid in self._pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+
+def _request(kind: int, index: int, arguments: Sequence[int | float]) -> bytes:
+    packed = b"".join(struct.pack("d" if isinstance(value, float) else "q", value) for value in arguments)
+    return struct.pack("2q", kind, index) + packed.ljust(8 * _MAX_ARGUMENTS, b"\0")
+
+
+def _readable(sources: list[socket.socket]) -> set[int]:
+    poller = select.poll()
+    for source in sources:
+        poller.register(source, select.POLLIN)
+    return {fd for fd, _ in poller.poll(POLL_S * 1000)}
+
+
+def _is_stopped(pid: int) -> bool:
+    try:
+        states = [stat.read_bytes().rpartition(b") ")[2][:1] for stat in Path(f"/proc/{pid}/task").glob("*/stat")]
+    except (FileNotFoundError, ProcessLookupError):
+        return False  # a thread ended while we looked; look again
+    return all(state in b"TZX" for state in states)

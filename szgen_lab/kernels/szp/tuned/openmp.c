@@ -1,0 +1,2 @@
+#include "szp.h"
+#include "../../shared/chunked_openmp.h"
