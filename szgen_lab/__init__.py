@@ -1,0 +1,35 @@
+"""SZ-Gen Lab: how well do LLM agents write error-bounded compression kernels?
+
+Names load on first use, so that `szgen --help` does not wait for NumPy.
+"""
+
+import importlib
+from typing import Any
+
+from szgen_lab.version import __version__
+
+_PUBLIC = {
+    "agents": ("AgentSettings", "AwaitingReply", "Generation"),
+    "errors": ("Cancelled", "InputError", "Unavailable"),
+    "fields": ("Field", "load_field"),
+    "judge": ("JudgeOptions", "Result"),
+    "progress": ("Progress",),
+    "study.checking": ("check",),
+    "study.inventory": ("doctor", "listing"),
+    "study.running": ("generate", "judge_generation", "run"),
+    "study.store": ("Store", "report"),
+    "study.trial": ("Trial",),
+    "verdicts": ("Verdict",),
+}
+_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = ["__version__", *_MODULE_OF]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'szgen_lab' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"szgen_lab.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 
 from szgen_lab.errors import choose
-from szgen_lab.targets.target import Team, Target, Toolchain
+from szgen_lab.targets.target import Target, Team, Toolchain
 
 DEFAULT_TARGET = "openmp"
 __all__ = ["DEFAULT_TARGET", "Target", "Team", "Toolchain", "find_target", "targets"]

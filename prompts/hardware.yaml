@@ -1,0 +1,12 @@
+# Named hardware for the knowledgeable and expert tiers. `features` are flags of /proc/cpuinfo:
+# on a CPU that lacks one, code that then fails to build or run is `unavailable`, not at fault.
+x86-64-avx2:
+  description: >-
+    an x86-64 CPU with AVX2, FMA and BMI2, and perhaps without AVX-512. It has 2 to 16 cores, 64-byte cache lines,
+    32 KiB of L1 data cache and at least 256 KiB of L2 for each core, and a shared L3 of 8 to 32 MiB.
+  features: [avx2, fma, bmi2]
+x86-64-avx512:
+  description: >-
+    an x86-64 CPU with AVX-512 (F, BW, DQ and VL), AVX2, FMA and BMI2. It has 8 to 64 cores, 64-byte cache lines,
+    32 KiB of L1 data cache and 1 MiB of L2 for each core, and a shared L3 of 32 MiB or more.
+  features: [avx2, fma, bmi2, avx512f, avx512bw, avx512dq, avx512vl]

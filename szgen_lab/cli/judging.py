@@ -1,0 +1,142 @@
+"""The commands that run code: check, run and judge."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import szgen_lab as lab
+from szgen_lab.cli import options as o
+
+if TYPE_CHECKING:
+    from szgen_lab.study.trial import Trial
+
+commands = typer.Typer()
+
+
+@commands.command()
+def check(
+    source: Annotated[str, typer.Argument(help='A C file, "tuned" or "reference".')],
+    kernel: o.Kernel,
+    target: o.Target = "openmp",
+    data: o.Data = "air_temperature",
+    var: o.Var = None,
+    shape: o.Shape = None,
+    dtype: o.Dtype = None,
+    fill: o.Fill = None,
+    rel: o.Rel = None,
+    absolute: o.Abs = None,
+    ranks: o.Ranks = None,
+    threads: o.Threads = None,
+    seed: o.Seed = None,
+    timed: o.Timed = True,
+    timing_mib: o.TimingMib = None,
+    curve: o.Curve = True,
+    timeout: o.Timeout = 10,
+    as_json: o.Json = False,
+) -> None:
+    """Judge one source file."""
+    from szgen_lab.cli import output
+    from szgen_lab.views.terminal import result_view
+
+    options = lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout)
+    field = lab.load_field(data, var=var, shape=shape, dtype=dtype, fill=fill)
+    with output.working() as progress:
+        result = lab.check(
+            source, kernel, target, data=field, rel=rel, absolute=absolute, options=options, progress=progress
+        )
+    output.show_json(result.to_json()) if as_json else output.show(result_view(result))
+    raise typer.Exit(0 if result.verdict == "ok" else 1 if result.verdict.is_judged else 3)
+
+
+@commands.command()
+def run(
+    kernel: o.Kernel = "szp",
+    target: o.Target = "openmp",
+    agent: Annotated[str, typer.Option(help="An agent from `szgen list`.")] = "recorded",
+    tier: Annotated[str, typer.Option(help="regular, knowledgeable, expert, or a file of your guidance.")] = "expert",
+    model: Annotated[str | None, typer.Option(help="The model to call; for the inbox, the one you used.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible endpoint.")] = None,
+    samples: Annotated[int, typer.Option(help="How many candidates to get.")] = 1,
+    max_calls: Annotated[int | None, typer.Option(help="The most model calls for one trial.")] = None,
+    profile: Annotated[str | None, typer.Option(help="The hardware in the prompt.  [default: detected]")] = None,
+    inbox: Annotated[str, typer.Option(help="The inbox's folder.")] = "szgen-inbox",
+    reply: Annotated[str | None, typer.Option(help="For the inbox: the reply's file, or - to paste it.")] = None,
+    origin: Annotated[str | None, typer.Option(help="For the inbox: where the reply came from.")] = None,
+    data: o.Data = "air_temperature",
+    var: o.Var = None,
+    shape: o.Shape = None,
+    dtype: o.Dtype = None,
+    fill: o.Fill = None,
+    rel: o.Rel = None,
+    absolute: o.Abs = None,
+    ranks: o.Ranks = None,
+    threads: o.Threads = None,
+    seed: o.Seed = None,
+    timed: o.Timed = True,
+    timing_mib: o.TimingMib = None,
+    curve: o.Curve = True,
+    timeout: o.Timeout = 10,
+    store: o.Store = None,
+    as_json: o.Json = False,
+) -> None:
+    """Get code from an agent, judge it and store the trial."""
+    from szgen_lab.cli import output
+    from szgen_lab.resources import read_text
+
+    pasted = sys.stdin.read() if reply == "-" else None if reply is None else read_text(reply, "reply")
+    settings = lab.AgentSettings(model, base_url, profile, max_calls, inbox, pasted, origin)
+    options = lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout)
+    field = lab.load_field(data, var=var, shape=shape, dtype=dtype, fill=fill)
+    shared = {"data": field, "rel": rel, "absolute": absolute, "options": options, "store": store}
+    try:
+        with output.working() as progress:
+            trials = lab.run(
+                kernel, target, agent, tier, settings=settings, samples=samples, progress=progress, **shared
+            )
+    except lab.AwaitingReply as waiting:
+        output.complain(str(waiting))
+        trials = []
+    _finish(trials, as_json)
+
+
+@commands.command()
+def judge(
+    trial: Annotated[str | None, typer.Argument(help="A trial's id. Without one: every reply not yet judged.")] = None,
+    kernel: Annotated[str | None, typer.Option(help="The kernel's folder, if it is your own.")] = None,
+    data: o.Data = "air_temperature",
+    var: o.Var = None,
+    shape: o.Shape = None,
+    dtype: o.Dtype = None,
+    fill: o.Fill = None,
+    rel: o.Rel = None,
+    absolute: o.Abs = None,
+    ranks: o.Ranks = None,
+    threads: o.Threads = None,
+    store: o.Store = None,
+    as_json: o.Json = False,
+) -> None:
+    """Judge stored replies here, without calling a model."""
+    from szgen_lab.cli import output
+
+    opened, options = lab.Store(store), lab.JudgeOptions(ranks, threads)
+    generations = [opened.find(trial).generation] if trial else opened.pending()
+    if not generations:
+        raise lab.InputError(f"No reply in {opened.folder} awaits judging. Name a trial to judge it again.")
+    field = lab.load_field(data, var=var, shape=shape, dtype=dtype, fill=fill)
+    shared = {"kernel": kernel, "data": field, "rel": rel, "absolute": absolute, "options": options, "store": opened}
+    with output.working() as progress:
+        trials = [lab.judge_generation(generation, progress=progress, **shared) for generation in generations]
+    _finish(trials, as_json)
+
+
+def _finish(trials: Sequence["Trial"], as_json: bool) -> None:
+    from szgen_lab.cli import output
+    from szgen_lab.views.terminal import trial_view
+
+    if as_json:
+        output.show_json([trial.summary() for trial in trials])
+    for trial in () if as_json else trials:
+        output.show(trial_view(trial))
+    raise typer.Exit(3 if all(trial.result.verdict in ("unavailable", "agent_error") for trial in trials) else 0)

@@ -1,0 +1,49 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import contextlib
+import json
+import sys
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import Console, RenderableType
+
+from szgen_lab.progress import Progress
+
+
+def show(view: RenderableType) -> None:
+    # In a pipe nobody is looking at a window, and a folded cell would break `grep`.
+    Console(width=None if sys.stdout.isatty() else 200, highlight=False).print(view)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def complain(message: str) -> None:
+    print("".join(c if c.isprintable() or c == "\n" else "?" for c in message), file=sys.stderr)
+
+
+@contextlib.contextmanager
+def working() -> Iterator[Progress]:
+    """Progress as one line that is rewritten: an animation's thread would disturb the timing."""
+    is_terminal = sys.stderr.isatty()
+
+    def show_step(text: str, fraction: float) -> None:
+        if is_terminal:
+            print(f"\r\x1b[K{fraction:4.0%} {text}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield Progress(show_step)
+    finally:
+        if is_terminal:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def plain_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for warning in caught:
+        complain(f"Warning: {warning.message}")

@@ -1,0 +1,1 @@
+"""Trials: making them, keeping them and reading them back."""

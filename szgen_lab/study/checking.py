@@ -1,0 +1,49 @@
+"""Judging a source file, with no agent and no store."""
+
+import os
+
+from szgen_lab.fields import DEFAULT_FIELD, ErrorBound, load_field
+from szgen_lab.fields.load import FieldSource
+from szgen_lab.judge import Assignment, JudgeOptions, Result, judge
+from szgen_lab.judge.judge import require_matching_type
+from szgen_lab.kernels import DEFAULT_KERNEL, Kernel, find_kernel
+from szgen_lab.progress import Progress
+from szgen_lab.resources import read_text
+from szgen_lab.targets import DEFAULT_TARGET, Target, find_target
+from szgen_lab.verdicts import Verdict
+
+
+def assign(
+    kernel: Kernel | str,
+    target: Target | str,
+    data: FieldSource,
+    rel: float | str | None,
+    absolute: float | str | None,
+    options: JudgeOptions | None,
+) -> Assignment:
+    found, bound = (find_kernel(kernel), find_target(target)), ErrorBound.of(rel, absolute)
+    return Assignment.of(*found, load_field(data), bound, options or JudgeOptions())
+
+
+def check(
+    source: str | os.PathLike[str],
+    kernel: Kernel | str = DEFAULT_KERNEL,
+    target: Target | str = DEFAULT_TARGET,
+    *,
+    data: FieldSource = DEFAULT_FIELD,
+    rel: float | str | None = None,
+    absolute: float | str | None = None,
+    options: JudgeOptions | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Judges the file `source`, or the lab's own "tuned" or "reference" code. The bound defaults to rel 1e-3."""
+    task = assign(kernel, target, data, rel, absolute, options)
+    if source == "reference":
+        return judge(task.kernel.reference(task.field.dtype), task, progress, serial=True)
+    if source == "tuned":
+        return judge(task.kernel.tuned(task.target.name, task.field.dtype), task, progress)
+    text = read_text(source, "source file")
+    result = judge(text, task, progress)
+    if result.verdict is Verdict.BUILD_ERROR and task.kernel.has_value_type and "signature" in result.reason:
+        require_matching_type(text, task)
+    return result

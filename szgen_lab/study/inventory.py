@@ -1,0 +1,86 @@
+"""What the lab offers, and what of it works on this machine."""
+
+from dataclasses import dataclass
+
+from szgen_lab.agents import agents
+from szgen_lab.errors import InputError, Unavailable
+from szgen_lab.fields import catalogue
+from szgen_lab.hardware import this_machine
+from szgen_lab.judge import JudgeOptions
+from szgen_lab.kernels import find_kernel, kernel_names
+from szgen_lab.prompting import TIERS, profile_names
+from szgen_lab.sandbox import find_sandbox
+from szgen_lab.study.checking import check
+from szgen_lab.targets import Target, targets
+from szgen_lab.verdicts import Verdict
+
+_LEVELS = {
+    "namespaces": "own user, process, network and mount namespaces",
+    "landlock": "Landlock for files, and a system-call filter for processes and the network",
+    "none": "no file isolation, as SZGEN_SANDBOX asks",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    name: str
+    ready: bool
+    detail: str
+
+
+def listing() -> dict[str, dict[str, str]]:
+    """Names and descriptions of the kernels, targets, agents, tiers, fields and hardware profiles."""
+    kernels = [find_kernel(name) for name in kernel_names()]
+    guidance = ("Asks for fast code", "Adds the hardware and general technique", "Adds the tuned kernel's strategy")
+    return {
+        "kernels": {kernel.name: f"{kernel.summary} ({kernel.level})" for kernel in kernels},
+        "targets": {name: target.title for name, target in targets().items()},
+        "agents": {name: agent.summary for name, agent in agents().items()},
+        "tiers": dict(zip(TIERS, guidance, strict=True)),
+        "fields": {name: entry.description for name, entry in catalogue().items()},
+        "profiles": dict.fromkeys(profile_names(), ""),
+    }
+
+
+def why_unavailable(target: Target) -> str | None:
+    """A quick look, for pickers. `doctor` goes further and runs a kernel."""
+    try:
+        find_sandbox()
+        target.toolchain()
+    except (Unavailable, OSError) as lack:
+        return str(lack)
+    return None
+
+
+def doctor() -> list[Finding]:
+    """What each target and agent can do here, and how to get what is missing."""
+    machine = this_machine()
+    findings = [Finding("machine", machine.system, True, f"{machine}; {' '.join(machine.features)}"), _sandbox()]
+    findings += [_target(target) for target in targets().values()]
+    for name, agent in agents().items():
+        try:
+            findings.append(Finding("agent", name, *agent.status()))
+        except InputError as error:
+            findings.append(Finding("agent", name, False, str(error)))
+    return findings
+
+
+def _sandbox() -> Finding:
+    try:
+        level = find_sandbox().level
+    except (Unavailable, OSError) as lack:
+        return Finding("sandbox", "none", False, str(lack))
+    return Finding("sandbox", level, True, _LEVELS[level])
+
+
+def _target(target: Target) -> Finding:
+    if lack := why_unavailable(target):
+        return Finding("target", target.name, False, lack)
+    result = check("tuned", "lorenzo", target, options=JudgeOptions(timed=False))
+    if result.verdict is not Verdict.OK:
+        return Finding("target", target.name, False, result.reason)
+    team = target.timed_team(None, None)
+    return Finding(
+        "target", target.name, True, f"{target.toolchain().description}; a test kernel passed; times on {team}"
+    )

@@ -1,0 +1,112 @@
+"""From a prompt to a stored trial."""
+
+import dataclasses
+import os
+
+from szgen_lab.agents import DEFAULT_AGENT, Agent, AgentSettings, Generation, Request, find_agent
+from szgen_lab.errors import InputError
+from szgen_lab.fields import DEFAULT_FIELD
+from szgen_lab.fields.load import FieldSource
+from szgen_lab.hardware import this_machine
+from szgen_lab.judge import Assignment, JudgeOptions, Result, judge
+from szgen_lab.kernels import DEFAULT_KERNEL, Kernel, find_kernel
+from szgen_lab.progress import Progress
+from szgen_lab.prompting import DEFAULT_TIER
+from szgen_lab.study.checking import assign
+from szgen_lab.study.store import Store, StoreLike
+from szgen_lab.study.trial import Trial
+from szgen_lab.targets import DEFAULT_TARGET, Target, find_target
+from szgen_lab.verdicts import Verdict
+
+
+def run(
+    kernel: Kernel | str = DEFAULT_KERNEL,
+    target: Target | str = DEFAULT_TARGET,
+    agent: Agent | str = DEFAULT_AGENT,
+    tier: str | os.PathLike[str] = DEFAULT_TIER,
+    *,
+    settings: AgentSettings | None = None,
+    samples: int = 1,
+    data: FieldSource = DEFAULT_FIELD,
+    rel: float | str | None = None,
+    absolute: float | str | None = None,
+    options: JudgeOptions | None = None,
+    store: StoreLike = None,
+    progress: Progress | None = None,
+) -> list[Trial]:
+    """Gets `samples` candidates from an agent, judges them and stores them. Bad input is refused before any call."""
+    if samples < 1:
+        raise InputError(f"samples must be at least 1, not {samples}.")
+    task, chosen = assign(kernel, target, data, rel, absolute, options), find_agent(agent)
+    request = Request(task.kernel, task.target, os.fspath(tier), task.field.dtype, settings or AgentSettings(), samples)
+    opened, progress = Store.of(store), progress or Progress()
+    chosen.validate(request)
+    if request.settings.reply is not None and chosen.name != "inbox":
+        raise InputError(f"Only the inbox takes a reply, not the {chosen.name} agent. Pass --agent inbox.")
+    opened.require_writable()
+    return [_judge(chosen.generate(request, sample, progress), task, opened, progress) for sample in range(samples)]
+
+
+def generate(
+    kernel: Kernel | str = DEFAULT_KERNEL,
+    target: Target | str = DEFAULT_TARGET,
+    agent: Agent | str = DEFAULT_AGENT,
+    tier: str | os.PathLike[str] = DEFAULT_TIER,
+    *,
+    settings: AgentSettings | None = None,
+    dtype: str = "float32",
+    store: StoreLike = None,
+    progress: Progress | None = None,
+) -> Generation:
+    """The first half of `run`, for reading code before running it. A new reply is kept in the store at once."""
+    request = Request(find_kernel(kernel), find_target(target), os.fspath(tier), dtype, settings or AgentSettings())
+    chosen, opened = find_agent(agent), Store.of(store)
+    chosen.validate(request)
+    opened.require_writable()
+    generation = chosen.generate(request, 0, progress or Progress())
+    if not generation.replayed:
+        opened.hold(generation)
+    return generation
+
+
+def judge_generation(
+    generation: Generation,
+    *,
+    kernel: Kernel | str | None = None,
+    data: FieldSource = DEFAULT_FIELD,
+    rel: float | str | None = None,
+    absolute: float | str | None = None,
+    options: JudgeOptions | None = None,
+    store: StoreLike = None,
+    progress: Progress | None = None,
+) -> Trial:
+    """The second half of `run`; also judges a stored reply again. `kernel` is needed only for a user's own folder."""
+    prompt, opened = generation.prompt, Store.of(store)
+    task = assign(kernel or prompt.kernel, prompt.target, data, rel, absolute, options)
+    if task.kernel.name != prompt.kernel:
+        raise InputError(f"The code was written for {prompt.kernel}, not {task.kernel.name}.")
+    if task.kernel.has_value_type and task.field.dtype != prompt.dtype:
+        raise InputError(f"The code was written for {prompt.dtype}, and {task.field.name} holds {task.field.dtype}.")
+    opened.require_writable()
+    return _judge(generation, task, opened, progress or Progress())
+
+
+def _judge(generation: Generation, task: Assignment, store: Store, progress: Progress) -> Trial:
+    if not generation.replayed:
+        store.hold(generation)
+    if generation.failure:
+        result = task.result(generation.failure, generation.reason)
+    else:
+        result = _excused_if_cpu_lacks(judge(generation.source, task, progress), generation)
+    trial = Trial(generation, result)
+    store.save(trial)
+    return trial
+
+
+def _excused_if_cpu_lacks(result: Result, generation: Generation) -> Result:
+    lacking = [name for name in generation.prompt.promised_features if name not in this_machine().features]
+    could_be_the_cpu = result.verdict is Verdict.BUILD_ERROR or "(SIGILL)" in result.reason
+    if not lacking or not could_be_the_cpu:
+        return result
+    reason = f"The prompt promised {', '.join(lacking)}, which this CPU lacks. {result.reason}"
+    return dataclasses.replace(result, verdict=Verdict.UNAVAILABLE, reason=reason)

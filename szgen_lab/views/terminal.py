@@ -1,0 +1,103 @@
+"""Results as terminal tables."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from szgen_lab.judge import Result
+from szgen_lab.study.inventory import Finding
+from szgen_lab.study.trial import Trial
+from szgen_lab.verdicts import Verdict
+from szgen_lab.views import wording
+
+
+def text(value: object, style: str = "") -> Text:
+    """Never markup, and without the control characters that could repaint the terminal."""
+    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(value)), style)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, show_header=any(headers), show_edge=False, pad_edge=False, collapse_padding=True)
+    for header in headers:
+        drawn.add_column(header, overflow="fold")
+    for row in rows:
+        drawn.add_row(*(cell if isinstance(cell, Text) else text("" if cell is None else cell) for cell in row))
+    return drawn
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return "" if value is None else f"{value:.{digits}f}"
+
+
+def result_view(result: Result, warnings: Sequence[str] | None = None) -> Group:
+    parts: list[Text | Table] = [
+        text(wording.task_line(result)),
+        text(f"{result.verdict}: {result.verdict.in_plain_words}.", f"bold {_colour(result.verdict)}"),
+        text(result.reason),
+    ]
+    if figures := wording.figures(result):
+        parts += [Text(), table(("", ""), figures)]
+    if result.speeds:
+        rates = [(s.program, s.direction, *map(number, vars(s.gb_per_s).values())) for s in result.speeds]
+        parts += [Text(), table(("Program", "Step", "GB/s", "low", "high"), rates)]
+    if result.curve:
+        points = [
+            (f"{p.error_bound:.3g}", number(p.ratio), number(p.bits_per_value), number(p.psnr_db) or "exact")
+            for p in result.curve
+            if p.program == "candidate"
+        ]
+        parts += [Text(), table(("Error bound", "Ratio", "Bits/value", "PSNR dB"), points)]
+    parts += [text(warning, "yellow") for warning in (result.warnings if warnings is None else warnings)]
+    return Group(*parts)
+
+
+def trial_view(trial: Trial) -> Group:
+    generation = trial.generation
+    heading = f"Trial {trial.id}: agent {generation.agent}, tier {generation.prompt.tier}, sample {generation.sample}"
+    lines = [text(heading, "bold"), text(wording.origin_line(generation))]
+    if (tokens := generation.total("output_tokens")) is not None:
+        cost = generation.total("cost_usd")
+        price = "price unknown" if cost is None else f"${cost:.4f}"
+        lines.append(text(f"{generation.total('input_tokens')} tokens in, {tokens} out, {price}"))
+    return Group(*lines, result_view(trial.result, trial.warnings), Text())
+
+
+def trials_view(trials: Sequence[Trial]) -> Group:
+    """One table for each machine, field and bound, since figures compare only within one."""
+    groups: dict[str, list[Trial]] = {}
+    for trial in trials:
+        result = trial.result
+        bound = f"relative bound {result.rel:g}" if result.rel else f"bound {result.error_bound:g}"
+        groups.setdefault(f"{result.data}, {bound}, measured on {wording.machine_name(result)}", []).append(trial)
+    headers = ("Trial", "Kernel", "Target", "Agent", "Model", "Tier", "Verdict", "Workers", "GB/s", "Speedup", "Ratio")
+    parts: list[Text | Table] = []
+    for heading, members in groups.items():
+        parts += [text(heading, "bold"), table(headers, map(_trial_row, members)), Text()]
+    if any(trial.result.noisy for trial in trials):
+        parts.append(Text("~ the machine was noisy"))
+    return Group(*parts)
+
+
+def _trial_row(trial: Trial) -> tuple[object, ...]:
+    result, generation = trial.result, trial.generation
+    return (
+        *(trial.id[:6], result.kernel, result.target, generation.agent, generation.model, generation.prompt.tier),
+        text(result.verdict, _colour(result.verdict)),
+        result.ranks * result.threads,
+        number(result.gb_per_s),
+        number(result.speedup) + "~" * bool(result.noisy),
+        number(result.ratio),
+    )
+
+
+def findings_view(findings: Sequence[Finding]) -> Table:
+    states = {True: text("ready", "green"), False: text("missing", "yellow")}
+    return table(("", "", "", ""), ((one.kind, one.name, states[one.ready], one.detail) for one in findings))
+
+
+def _colour(verdict: Verdict) -> str:
+    return "green" if verdict is Verdict.OK else "red" if verdict.is_judged else "yellow"

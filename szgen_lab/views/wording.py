@@ -1,0 +1,53 @@
+"""Results in words, the same in the terminal and the notebook. All of it is plain text, to be escaped by the caller."""
+
+from szgen_lab.agents import Generation
+from szgen_lab.fields.synthetic import shape_text
+from szgen_lab.judge import Result
+from szgen_lab.targets import Team
+
+
+def task_line(result: Result) -> str:
+    bound = f"{result.error_bound:.4g}" + (f" (relative {result.rel:g})" if result.rel else "")
+    field = f"{result.data} ({shape_text(result.shape)}, {result.dtype})"
+    return f"{result.kernel} on {result.target}; {field}; error bound {bound}"
+
+
+def origin_line(generation: Generation) -> str:
+    replayed = "Replayed: " if generation.replayed else ""
+    return f"{replayed}{generation.origin}; {generation.model or 'no model named'}; {generation.created[:10]}"
+
+
+def machine_name(result: Result) -> str:
+    machine = result.environment["machine"]
+    return f"{machine['cpu']}, {machine['cpus']} CPUs"
+
+
+def measured_on(result: Result) -> str:
+    """The provenance that every speed is shown with."""
+    team, mib = Team(result.ranks, result.threads), (result.timed_bytes or 0) >> 20
+    return f"{str(result.timing).capitalize()} on {machine_name(result)}, with {team} on {mib} MiB"
+
+
+def figures(result: Result) -> list[tuple[str, str]]:
+    """Label and value of each figure that the result has."""
+    rows = []
+    if result.speedup is not None and result.speedup_interval:
+        low, high = result.speedup_interval
+        rows.append(("Speedup over the reference", f"{result.speedup:.2f}× (interval {low:.2f} to {high:.2f})"))
+    is_pipeline = result.decompress_gb_per_s is not None
+    formats = (
+        ("Compression" if is_pipeline else "Throughput", result.gb_per_s, "{:.2f} GB/s"),
+        ("Decompression", result.decompress_gb_per_s, "{:.2f} GB/s"),
+        ("Share of the tuned kernel's speed", result.share_of_tuned, "{:.0%}"),
+        ("Share of memory bandwidth", result.share_of_bandwidth, "{:.0%}"),
+        ("Slowest rank", result.slowest_rank, "{}"),
+        ("Ratio", result.ratio, "{:.2f}"),
+        ("PSNR", result.psnr_db, "{:.2f} dB"),
+        ("Largest error over the bound", result.max_error_over_bound, "{:.6f}"),
+    )
+    rows += [(label, form.format(value)) for label, value, form in formats if value is not None]
+    if result.timing:
+        rows.append(("Timing", measured_on(result)))
+    if result.isolation:
+        rows.append(("Isolation", result.isolation))
+    return rows
