@@ -61,9 +61,11 @@ class Generation:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Generation":
-        prompt = {key: tuple(value) if isinstance(value, list) else value for key, value in record["prompt"].items()}
-        parsed = {
-            "prompt": Prompt(**prompt),  # type: ignore[arg-type]
+        prompt: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in record["prompt"].items()
+        }
+        parsed: dict[str, Any] = {
+            "prompt": Prompt(**prompt),
             "exchanges": tuple(Exchange(**exchange) for exchange in record["exchanges"]),
             "failure": record["failure"] and Verdict(record["failure"]),
             "warnings": tuple(record["warnings"]),

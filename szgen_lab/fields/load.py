@@ -79,7 +79,7 @@ def _plain(name: str, values: Array, dtype: np.dtype | None) -> Array:
         raise InputError(f"{name} holds {values.dtype.name}, and a field is float32 or float64.{advice}")
     target = (values.dtype if dtype is None else dtype).name
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.result_type(values.dtype, np.float32)).filled(np.nan)
+        values = np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan)
     with np.errstate(over="ignore", invalid="ignore"):
         plain = np.ascontiguousarray(values, dtype=target)
         if target != values.dtype.name and not np.array_equal(plain.astype(values.dtype), values, equal_nan=True):

@@ -31,6 +31,8 @@ class Buffer:
         own = os.memfd_create("szgen", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
         try:
             os.ftruncate(own, self.mapped_bytes)
+            if not is_stream:
+                os.posix_fallocate(own, 0, self.mapped_bytes)  # unlike mmap, it lets other threads run
             fcntl.fcntl(own, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
             memory = mmap.mmap(own, self.mapped_bytes, mmap.MAP_SHARED | (0 if is_stream else mmap.MAP_POPULATE))
             self.fd = os.open(f"/proc/self/fd/{own}", os.O_RDWR if writable else os.O_RDONLY)

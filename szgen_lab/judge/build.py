@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from szgen_lab.judge.symbols import forbidden_symbols, symbol_names
-from szgen_lab.kernels import Function, Kernel
+from szgen_lab.kernels import Kernel
 from szgen_lab.progress import Progress
 from szgen_lab.resources import cached, digest
 from szgen_lab.sandbox import Limits, Sandbox, find_compiler
@@ -32,7 +32,7 @@ class Program:
     """`candidate`, `tuned` or `reference`."""
     kernel: Kernel
     target: Target
-    functions: tuple[Function, ...]
+    dtype: str
     library: bytes
     log: str = ""
 
@@ -52,13 +52,13 @@ class Builder:
             log = self._compile(folder, target)
             self._check_symbols(folder, target)
             library = (folder / "candidate.so").read_bytes()
-        return Program(name, self.kernel, target, self.kernel.functions(self.dtype), library, log)
+        return Program(name, self.kernel, target, self.dtype, library, log)
 
     def build_cached(self, name: str, source: str, target: Target) -> Program:
         """For the lab's own sources, which every judging needs again."""
         key = digest(find_compiler().identity, *_command(target), *self._files(source, target).values())
         path = cached(f"{name}-{key}.so", lambda output: output.write_bytes(self.build(name, source, target).library))
-        return Program(name, self.kernel, target, self.kernel.functions(self.dtype), path.read_bytes())
+        return Program(name, self.kernel, target, self.dtype, path.read_bytes())
 
     def _files(self, source: str, target: Target) -> dict[str, str]:
         context = {"functions": self.kernel.functions(self.dtype), "target": target}

@@ -49,5 +49,5 @@ def run_cases(site: Site, program: Program, team: Team, cases: Sequence[Problem]
         for case in fitting:
             parts = split(kernel, case, team.ranks, rng)
             with blame(program.name, describe(kernel, case, team)):
-                verify(kernel, case, parts, Execution(program, parts).run(workers))
+                verify(kernel, case, parts, Execution(kernel, program.dtype, parts).run(workers))
     return len(fitting)

@@ -45,7 +45,7 @@ def round_trip(site: Site, program: Program, team: Team, field: Field, eb: float
         started(site, program, team, problem.data.nbytes) as workers,
     ):
         for run in runs:
-            outcome = Execution(program, run).run(workers)
+            outcome = Execution(kernel, program.dtype, run).run(workers)
             verify(kernel, problem, run, outcome)
             stream_bytes += outcome.stream_bytes
             restored += [outputs["x"] for outputs in outcome.outputs]

@@ -8,7 +8,7 @@ from szgen_lab.fields import Array
 from szgen_lab.judge.buffers import Buffer
 from szgen_lab.judge.build import Program
 from szgen_lab.judge.worker import Call, Frame, Site, Worker
-from szgen_lab.kernels import Function, Problem
+from szgen_lab.kernels import Function, Kernel, Problem
 from szgen_lab.targets import Team
 from szgen_lab.verdicts import Failure, Verdict
 
@@ -31,22 +31,28 @@ def started(site: Site, program: Program, team: Team, input_bytes: int) -> Itera
     with contextlib.ExitStack() as stack:
         yield [
             stack.enter_context(Worker(site, program.target, team, program.library, input_bytes))
-            for _ in program.functions
+            for _ in program.kernel.prototypes
         ]
 
 
 class Execution:
     """The buffers for one problem. Its inputs may be refilled between runs."""
 
-    def __init__(self, program: Program, parts: Sequence[Problem], inputs: Sequence[Buffer] | None = None) -> None:
-        self._program = program
+    def __init__(
+        self, kernel: Kernel, dtype: str, parts: Sequence[Problem], inputs: Sequence[Buffer] | None = None
+    ) -> None:
+        self._kernel, self._functions = kernel, kernel.functions(dtype)
         self.parts = parts
         inputs = inputs or [Buffer.holding(part.data) for part in parts]
-        first, *later = program.functions
+        first, *later = self._functions
         self._frames = [[self._frame(first, part, data) for part, data in zip(parts, inputs, strict=True)]]
         for function in later:
             streams = [Buffer("uint8", int(p.arguments["capacity"]), writable=False, is_stream=True) for p in parts]
             self._frames.append([self._frame(function, *pair) for pair in zip(parts, streams, strict=True)])
+
+    def outputs(self, rank: int) -> list[Buffer]:
+        values = (value for frames in self._frames for value in frames[rank].values())
+        return [value for value in values if isinstance(value, Buffer) and value.writable]
 
     def run(self, workers: Sequence[Worker]) -> Outcome:
         calls: list[Call] = []
@@ -59,7 +65,7 @@ class Execution:
                 for rank, frame in enumerate(frames):
                     outputs[rank] |= self._outputs(frame, calls[-1].returned[rank], rank)
             except Failure as failure:
-                name = self._program.functions[index].name
+                name = self._functions[index].name
                 raise Failure(failure.verdict, f"in {name}, {failure.reason}") from failure
         return Outcome(tuple(calls), outputs)
 
@@ -71,7 +77,7 @@ class Execution:
             if parameter.is_input:
                 frame[name] = Buffer.holding(part.tables[name]) if name in part.tables else data
             elif parameter.is_output:
-                output = self._program.kernel.outputs[name]
+                output = self._kernel.outputs[name]
                 length, is_stream = int(scalars[output.length]), output.layout == "stream"
                 frame[name] = Buffer(parameter.dtype, length, writable=True, is_stream=is_stream)
             else:

@@ -1,5 +1,6 @@
 """The order of judging: build, cases, quality, timing."""
 
+import contextlib
 import dataclasses
 import secrets
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 from szgen_lab.errors import InputError, Unavailable
 from szgen_lab.fields import ErrorBound, Field
 from szgen_lab.hardware import this_machine
+from szgen_lab.judge.arena import allocating_ahead, timing_bytes
 from szgen_lab.judge.build import Builder, BuildFailure, Program
 from szgen_lab.judge.cases import describe, hidden_cases, run_cases
 from szgen_lab.judge.distortion import curve_bounds, round_trip
@@ -18,7 +20,7 @@ from szgen_lab.judge.lock import device_lock
 from szgen_lab.judge.options import JudgeOptions
 from szgen_lab.judge.quality import require_reference_quality
 from szgen_lab.judge.result import Result
-from szgen_lab.judge.timing import run_rounds, timing_bytes
+from szgen_lab.judge.timing import run_rounds
 from szgen_lab.judge.verify import blame
 from szgen_lab.judge.worker import Site
 from szgen_lab.kernels import Kernel, Problem
@@ -125,14 +127,17 @@ class _Judging:
         if site.sandbox.level == "none":
             self.note(warnings=("The code ran without file isolation, and could have read the lab's own sources.",))
 
-        with device_lock("cpu", exclusive=False, progress=self.progress, fraction=0):
+        with device_lock("cpu", exclusive=False, progress=self.progress, fraction=0), contextlib.ExitStack() as stack:
+            if options.timed:
+                size = (task.problem, self.team.ranks, timing_bytes(options.timing_mib), self.rng.spawn(1)[0])
+                allocated = stack.enter_context(allocating_ahead(task.kernel, task.field.dtype, *size))
             programs = self._build(site, source)
             self._run_cases(site, programs[1])
             size_allowance = self._measure_quality(site, programs) if task.kernel.is_pipeline else 1
-        if options.timed:
+            arena = allocated() if options.timed else None
+        if arena:
             with device_lock("cpu", exclusive=True, progress=self.progress, fraction=0.6):
-                min_bytes = timing_bytes(options.timing_mib)
-                rounds = run_rounds(site, programs, self.team, task.problem, min_bytes, size_allowance, self.rng)
+                rounds = run_rounds(site, programs, self.team, arena, size_allowance)
             self.result = with_figures(self.result, rounds, task.kernel.is_pipeline)
 
     def _build(self, site: Site, source: str) -> list[Program]:

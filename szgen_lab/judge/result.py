@@ -85,7 +85,9 @@ class Result:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Result":
-        values = {key: tuple(value) if isinstance(value, list) else value for key, value in record.items()}
+        values: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in record.items()
+        }
         values["verdict"] = Verdict(record["verdict"])
         values["curve"] = tuple(CurvePoint(**point) for point in record["curve"])
         values["speeds"] = tuple(

@@ -6,20 +6,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from szgen_lab.errors import InputError
-from szgen_lab.hardware import available_memory_bytes, this_machine
-from szgen_lab.judge.buffers import Buffer
+from szgen_lab.judge.arena import Arena
 from szgen_lab.judge.build import Program
 from szgen_lab.judge.cases import describe
 from szgen_lab.judge.estimates import ratio, spread
-from szgen_lab.judge.execution import Execution, Outcome, started
+from szgen_lab.judge.execution import Outcome, started
 from szgen_lab.judge.quality import SIZE_ALLOWANCE_BYTES
 from szgen_lab.judge.verify import blame, verify
-from szgen_lab.judge.worker import Call, Frame, Site, Worker
-from szgen_lab.judge.workload import Workload
-from szgen_lab.kernels import Problem
+from szgen_lab.judge.worker import Call, Site, Worker
 from szgen_lab.targets import Team
 from szgen_lab.verdicts import Failure, Verdict
 
@@ -27,7 +21,7 @@ COPIES = ("memcpy", "streaming copy")  # in the order of driver/copy.h
 TIMED_SIZE_SLACK = 0.10
 STEADY_SPREAD = 0.03
 _MIN_ROUNDS, _MAX_ROUNDS = 6, 21
-_BUDGET_S = 1.8
+_BUDGET_S = 1.4
 # A candidate this slow is no contender, and its median of three is precise enough.
 _SLOW_ROUNDS, _SLOW_BUDGET_S = 3, 20
 
@@ -42,47 +36,29 @@ class Rounds:
     """What the candidate's first function had to read and write."""
 
 
-def timing_bytes(asked_mib: int | None) -> int:
-    if asked_mib is None:
-        return min(max(4 * max(this_machine().cache_bytes, default=0), 128 << 20), 256 << 20)
-    if (asked_mib << 20) * 2 > (available_memory_bytes() or 1 << 62):
-        raise InputError(f"Timing on {asked_mib} MiB needs several times that much memory, and it is not free.")
-    return asked_mib << 20
-
-
-def run_rounds(
-    site: Site,
-    programs: Sequence[Program],
-    team: Team,
-    problem: Problem,
-    min_bytes: int,
-    size_allowance: float,
-    rng: np.random.Generator,
-) -> Rounds:
+def run_rounds(site: Site, programs: Sequence[Program], team: Team, arena: Arena, size_allowance: float) -> Rounds:
     """`programs` starts with the reference and the candidate. Round 0 warms up and is not counted.
 
     `size_allowance` is how many times the reference's stream a pipeline's may be.
     """
     kernel, target = programs[1].kernel, programs[1].target
-    workload = Workload(kernel, problem, team.ranks, min_bytes, rng)
+    workload = arena.workload
     rounds = Rounds(workload.problem.data.nbytes)
     with contextlib.ExitStack() as stack:
         copier = stack.enter_context(Worker(site, target, team, None, rounds.input_bytes))
-        copy_frames = [_copy_frame(buffer) for buffer in workload.inputs]
         contestants = []
         for program in programs:
             is_serial = program.name == "reference"
             with blame(program.name, "loading the code"):
                 workers = stack.enter_context(started(site, program, Team() if is_serial else team, rounds.input_bytes))
-            data = ([workload.problem], [workload.whole]) if is_serial else (workload.parts, workload.inputs)
-            contestants.append((program.name, workers, Execution(program, *data)))
+            contestants.append((program.name, workers, arena.executions[program.name]))
 
         start = time.monotonic()
         for number in range(_MAX_ROUNDS + 1):
             site.progress.step(f"Timing on {rounds.input_bytes >> 20} MiB", 0.6 + 0.4 * number / (number + 4))
             workload.refresh()
             # The copies go first: they push out of the cache what the judge has just written.
-            calls = {(name, 0): copier.call(method, copy_frames) for method, name in enumerate(COPIES)}
+            calls = {(name, 0): copier.call(method, arena.copy_frames) for method, name in enumerate(COPIES)}
             outcomes: dict[str, Outcome] = {}
             case = f"timed call {number} of the enlarged {describe(kernel, workload.problem, team)}"
             for name, workers, execution in contestants:
@@ -106,12 +82,10 @@ def run_rounds(
     return rounds
 
 
-def _copy_frame(source: Buffer) -> Frame:
-    return {"from": source, "to": Buffer("uint8", source.array.nbytes, writable=True), "bytes": source.array.nbytes}
-
-
 def _moved_bytes(program: Program, input_bytes: int, outcome: Outcome) -> int:
-    names = [parameter.name for parameter in program.functions[0].parameters if parameter.is_output]
+    names = [
+        parameter.name for parameter in program.kernel.functions(program.dtype)[0].parameters if parameter.is_output
+    ]
     return input_bytes + sum(outputs[name].nbytes for outputs in outcome.outputs for name in names)
 
 

@@ -72,6 +72,7 @@ class Worker:
             self._start(cleanup, target, input_bytes)
             if library is not None:
                 self._exchange([_request(_LOAD_CANDIDATE, 0, [])] * team.ranks)
+            self._stop()
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
@@ -89,7 +90,9 @@ class Worker:
         for frame, placements in zip(frames, self._placements, strict=True):
             values = [placements[slot].address if isinstance(v, Buffer) else v for slot, v in enumerate(frame.values())]
             requests.append(_request(_CALL_FUNCTION, function, values))
-        replies, observed_s = self._exchange(requests)
+        start = time.perf_counter()
+        replies = self._exchange(requests)
+        observed_s = self._stop() - start
         return Call(tuple(reply[1] for reply in replies), tuple(reply[2] / 1e9 for reply in replies), observed_s)
 
     def _start(self, cleanup: contextlib.ExitStack, target: Target, input_bytes: int) -> None:
@@ -142,11 +145,11 @@ class Worker:
 
     def _map(self, slot: int, name: str, buffers: list[Buffer]) -> None:
         requests = [_request(_MAP_BUFFER, slot, [b.mapped_bytes, b.writable, not b.is_stream]) for b in buffers]
-        replies, _ = self._exchange(requests, [buffer.fd for buffer in buffers])
+        replies = self._exchange(requests, [buffer.fd for buffer in buffers])
         for placements, buffer, reply in zip(self._placements, buffers, replies, strict=True):
             placements[slot] = Placement(name, buffer, reply[1] % (1 << 56) + buffer.start)
 
-    def _exchange(self, requests: list[bytes], fds: Sequence[int] = ()) -> tuple[list[tuple[int, ...]], float]:
+    def _exchange(self, requests: list[bytes], fds: Sequence[int] = ()) -> list[tuple[int, ...]]:
         self._site.progress.raise_if_cancelled()
         start = time.perf_counter()
         for rank, channel in enumerate(self._channels):
@@ -161,13 +164,17 @@ class Worker:
                     replies[rank] = self._receive(rank)
             if not ready:
                 self._keep_watch(time.perf_counter() - start)
+        return [replies[rank] for rank in range(len(replies))]
+
+    def _stop(self) -> float:
+        """Returns the moment at which the threads were told to stop."""
         self._signal(signal.SIGSTOP)
-        observed_s = time.perf_counter() - start
+        start = time.perf_counter()
         while not all(map(_is_stopped, self._pids)):
             time.sleep(0.0001)
             self._keep_watch(time.perf_counter() - start)
         self._process.enforce_limits()
-        return [replies[rank] for rank in range(len(replies))], observed_s
+        return start
 
     def _receive(self, rank: int) -> tuple[int, ...]:
         message = b""
