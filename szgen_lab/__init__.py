@@ -13,6 +13,8 @@ _PUBLIC = {
     "errors": ("Cancelled", "InputError", "Unavailable"),
     "fields": ("Field", "load_field"),
     "judge": ("JudgeOptions", "Result"),
+    "notebooks.batch": ("demo",),
+    "notebooks.server": ("serve_lab",),
     "progress": ("Progress",),
     "study.checking": ("check",),
     "study.inventory": ("doctor", "listing"),
@@ -20,6 +22,9 @@ _PUBLIC = {
     "study.store": ("Store", "report"),
     "study.trial": ("Trial",),
     "verdicts": ("Verdict",),
+    "views.charts": ("rate_distortion_chart", "throughput_chart"),
+    "views.display": ("show", "show_table"),
+    "views.lab.app": ("open_lab",),
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = ["__version__", *_MODULE_OF]

@@ -1,9 +1,18 @@
 """Results in words, the same in the terminal and the notebook. All of it is plain text, to be escaped by the caller."""
 
+import re
+
 from szgen_lab.agents import Generation
 from szgen_lab.fields.synthetic import shape_text
 from szgen_lab.judge import Result
 from szgen_lab.targets import Team
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without what breaks SVG or JSON, and without the marks that make code read in another order than it runs."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def task_line(result: Result) -> str:
@@ -51,3 +60,14 @@ def figures(result: Result) -> list[tuple[str, str]]:
     if result.isolation:
         rows.append(("Isolation", result.isolation))
     return rows
+
+
+def usage(generation: Generation) -> list[tuple[str, str]]:
+    """Label and value of what the model calls took, where the endpoint said."""
+    if (tokens := generation.total("output_tokens")) is None:
+        return []
+    cost = generation.total("cost_usd")
+    return [
+        ("Tokens", f"{generation.total('input_tokens')} in, {tokens} out"),
+        ("Cost", "unknown" if cost is None else f"${cost:.4f}"),
+    ]

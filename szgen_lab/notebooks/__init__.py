@@ -1,0 +1,1 @@
+"""Runs the shipped notebooks: in JupyterLab for `szgen lab`, and through Papermill for `szgen demo`."""

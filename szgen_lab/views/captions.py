@@ -1,0 +1,66 @@
+"""What a figure must say about itself, since figures are copied out of the notebook alone. Plain text."""
+
+from szgen_lab.agents import Generation
+from szgen_lab.judge import CurvePoint
+from szgen_lab.study.trial import Trial
+from szgen_lab.targets import Team
+from szgen_lab.verdicts import Verdict
+from szgen_lab.views import wording
+
+# Below this, `estimate` has no 95% interval and gives the whole range.
+_FEWEST_CALLS_FOR_INTERVAL = 6
+
+
+def author(generation: Generation) -> str:
+    """Who wrote the code, and whether it was written now."""
+    if generation.agent == "edited":
+        return "Edited by the user; credited to no model"
+    model, tier = generation.model or "an unnamed model", generation.prompt.tier
+    if generation.replayed:
+        return f"Replayed reply of {model} from {generation.created[:10]}, tier {tier}"
+    return f"Reply of {model} through {generation.agent}, tier {tier}"
+
+
+def bound_text(rel: float | None, absolute: float) -> str:
+    return f"relative {rel:.3g}" if rel else f"absolute {absolute:.3g}"
+
+
+def throughput(trial: Trial) -> list[str]:
+    result = trial.result
+    calls = min(len(speed.elapsed_s) for speed in result.speeds)
+    interval = "its 95% interval" if calls >= _FEWEST_CALLS_FOR_INTERVAL else "their range"
+    return [
+        *_subject(trial),
+        f"{wording.measured_on(result)}, {trial.created[:10]}; the reference is serial",
+        f"Median of {calls} calls and {interval}",
+        *(["Noisy timing: do not quote these speeds"] if result.noisy else []),
+        *(warning for warning in result.warnings if "noisy" not in warning),
+    ]
+
+
+def rate_distortion(trial: Trial) -> list[str]:
+    result = trial.result
+    team = Team(result.ranks, result.threads)
+    return [
+        *_subject(trial),
+        f"Measured on {wording.machine_name(result)}, with {team}, {trial.created[:10]}",
+        *(["The timing was noisy, which does not affect this curve"] if result.noisy else []),
+        *_without_psnr(result.curve),
+    ]
+
+
+def _subject(trial: Trial) -> list[str]:
+    result = trial.result
+    failed = [] if result.verdict is Verdict.OK else [f"Verdict {result.verdict}: {result.verdict.in_plain_words}"]
+    return [wording.task_line(result), author(trial.generation), *failed]
+
+
+def _without_psnr(curve: tuple[CurvePoint, ...]) -> list[str]:
+    programs_at: dict[str, list[str]] = {}
+    for point in curve:
+        if point.psnr_db is None:
+            programs_at.setdefault(bound_text(point.rel, point.error_bound), []).append(point.program)
+    if not programs_at:
+        return []
+    places = "; ".join(f"{bound} ({', '.join(programs)})" for bound, programs in programs_at.items())
+    return [f"Not drawn, having no PSNR (lossless, or a field with no range): {places}"]

@@ -1,0 +1,130 @@
+"""A trial's figures as Altair charts, which hold their data and their provenance."""
+
+import textwrap
+from typing import Any
+
+import altair as alt
+
+from szgen_lab.errors import InputError
+from szgen_lab.study.trial import Trial
+from szgen_lab.views import captions, wording
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers and show on light and dark backgrounds.
+_COLOURS = {
+    "candidate": "#2b8cd6",
+    "tuned": "#e69f00",
+    "reference": "#009e73",
+    "memcpy": "#8f959e",
+    "streaming copy": "#b4b9c0",
+}
+# The three curves often coincide, so each is narrower than the one under it: line width, marker, marker area.
+_CURVE_STYLES = {"reference": (8, "square", 260), "tuned": (4, "diamond", 130), "candidate": (1.5, "circle", 28)}
+_STEPS = ("run", "compress", "decompress", "copy")
+_WIDTH = 420
+_CAPTION_COLUMNS = 96
+INK = "#24292f"
+
+
+def charts(trial: Trial) -> list[alt.TopLevelMixin]:
+    """Those that the trial has figures for."""
+    makers = ((throughput_chart, trial.result.speeds), (rate_distortion_chart, trial.result.curve))
+    return [make(trial) for make, figures in makers if figures]
+
+
+def throughput_chart(trial: Trial) -> alt.TopLevelMixin:
+    """Median rates with their intervals, on one scale for all steps."""
+    speeds = trial.result.speeds
+    if not speeds:
+        raise InputError(f"Trial {trial.id} has no speeds: only code that passes is timed.")
+    rows = [{"program": speed.program, "step": speed.direction, **vars(speed.gb_per_s)} for speed in speeds]
+    axis_title = "GB/s of uncompressed data" if trial.result.curve else "GB/s of input"
+    scale = alt.Scale(domain=[0, 1.1 * max(speed.gb_per_s.high for speed in speeds)])
+    base = alt.Chart(alt.Data(values=rows), width=_WIDTH - 40, height=alt.Step(17)).encode(
+        alt.Y("program:N", sort=list(_COLOURS), title=None, axis=alt.Axis(minExtent=80, ticks=False)),
+        tooltip=["program:N", *(alt.Tooltip(f"{name}:Q", format=".2f") for name in ("median", "low", "high"))],
+    )
+
+    def along(name: str) -> alt.X:
+        return alt.X(f"{name}:Q", title=axis_title, scale=scale, axis=alt.Axis(tickCount=6))
+
+    layers = alt.layer(
+        base.mark_bar(cornerRadiusEnd=2).encode(along("median"), _colour(list(_COLOURS), None)),
+        base.mark_rule(color=INK, strokeWidth=1.5).encode(along("low"), alt.X2("high:Q")),
+        base.mark_text(color=INK, align="left", dx=4).encode(along("high"), alt.Text("median:Q", format=".2f")),
+    )
+    header = alt.Header(labelAngle=0, labelAlign="left", labelFontWeight="bold", labelColor=INK, labelFontSize=11)
+    chart = layers.facet(row=alt.Row("step:N", sort=list(_STEPS), title=None, header=header), spacing=8)
+    return _finished(chart.resolve_scale(y="independent"), "Throughput", captions.throughput(trial))
+
+
+def rate_distortion_chart(trial: Trial) -> alt.TopLevelMixin:
+    """PSNR against bits per value. The caption lists the points that have no PSNR."""
+    result = trial.result
+    if not result.curve:
+        raise InputError(f"Trial {trial.id} has no rate-distortion curve: only a working pipeline has one.")
+    rows = [
+        vars(point) | {"bound": captions.bound_text(point.rel, point.error_bound)}
+        for point in result.curve
+        if point.psnr_db is not None
+    ]
+    chosen = [
+        row | {"label": f"chosen: {captions.bound_text(result.rel, result.error_bound)}"}
+        for row in rows
+        if row["program"] == "candidate" and row["error_bound"] == result.error_bound
+    ]
+    programs = [name for name in _CURVE_STYLES if any(row["program"] == name for row in rows)]
+    layers = [layer for name in programs for layer in _curve(name, rows, programs[::-1])]
+    if chosen:
+        is_on_the_right = 2 * chosen[0]["bits_per_value"] > max(row["bits_per_value"] for row in rows)
+        side: dict[str, Any] = {"align": "right", "dx": -20} if is_on_the_right else {"align": "left", "dx": 20}
+        layers += [
+            _on_axes(chosen).mark_point(color=INK, size=750, strokeWidth=1.2, opacity=1),
+            _on_axes(chosen).mark_text(color=INK, dy=-8 if is_on_the_right else 8, **side).encode(text="label:N"),
+        ]
+    if not rows:
+        layers = [alt.Chart(alt.Data(values=[{}])).mark_text(color=INK, text="No point has a PSNR.")]
+    chart = alt.layer(*layers).properties(width=_WIDTH + 70, height=190 if rows else 30)
+    return _finished(chart, "Rate and distortion", captions.rate_distortion(trial))
+
+
+def _on_axes(rows: list[dict[str, Any]]) -> alt.Chart:
+    return alt.Chart(alt.Data(values=rows)).encode(
+        alt.X("bits_per_value:Q", title="Bits per value", axis=alt.Axis(tickCount=8)),
+        alt.Y("psnr_db:Q", title="PSNR (dB)", scale=alt.Scale(zero=False, padding=18), axis=alt.Axis(tickCount=5)),
+    )
+
+
+def _curve(program: str, rows: list[dict[str, Any]], programs: list[str]) -> list[alt.Chart]:
+    line_width, _, area = _CURVE_STYLES[program]
+    base, colour = _on_axes([row for row in rows if row["program"] == program]), _COLOURS[program]
+    legend = alt.Legend(orient="bottom-right", title=None, symbolSize=90)
+    shapes = alt.Scale(domain=programs, range=[_CURVE_STYLES[name][1] for name in programs])
+    figures = [alt.Tooltip(f"{name}:Q", format=".2f") for name in ("ratio", "bits_per_value", "psnr_db")]
+    return [
+        base.mark_line(color=colour, strokeWidth=line_width, opacity=0.4 if program == "reference" else 1).encode(
+            order="error_bound:Q"
+        ),
+        base.mark_point(size=area, filled=True, opacity=1).encode(
+            _colour(programs, legend),
+            alt.Shape("program:N", scale=shapes, legend=legend),
+            tooltip=["program:N", "bound:N", *figures],
+        ),
+    ]
+
+
+def _colour(programs: list[str], legend: alt.Legend | None) -> alt.Color:
+    scale = alt.Scale(domain=programs, range=[_COLOURS[name] for name in programs])
+    return alt.Color("program:N", scale=scale, legend=legend)
+
+
+def _finished(chart: Any, title: str, caption: list[str]) -> alt.TopLevelMixin:
+    """Every colour is spelled out, or a dark theme would put its white text on the white background."""
+    lines = [line for text in caption for line in textwrap.wrap(wording.printable(text), _CAPTION_COLUMNS)]
+    heading = alt.Title(title, subtitle=lines, anchor="start", color=INK, subtitleColor=INK, subtitleFontSize=11)
+    finished: alt.TopLevelMixin = (
+        chart.properties(title=heading, background="white", padding=8)
+        .configure_axis(labelColor=INK, titleColor=INK, labelFontSize=11, gridColor="#8883", domainColor="#888")
+        .configure_legend(labelColor=INK, labelFontSize=11)
+        .configure_view(stroke=None)
+    )
+    return finished

@@ -1,0 +1,49 @@
+"""C source as highlighted lines, and the difference between two sources."""
+
+import difflib
+from dataclasses import dataclass
+
+from markupsafe import Markup
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import CLexer
+
+from szgen_lab.views.wording import printable
+
+_CONTEXT_LINES = 3
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: str
+    """`same`, `added`, `removed`, or `gap` for lines that a diff leaves out."""
+    number: int | None
+    """In the candidate, as the compiler counts."""
+    html: Markup
+
+
+def highlighted(source: str) -> list[Line]:
+    # Pygments strips leading blank lines by default, which would shift every number.
+    html = highlight(printable(source), CLexer(stripnl=False), HtmlFormatter(nowrap=True))
+    lines = html.split("\n")[: len(_lines(source))]
+    return [Line("same", number, Markup(line)) for number, line in enumerate(lines, 1)]
+
+
+def difference(other: str, candidate: str) -> list[Line]:
+    """What turns `other` into `candidate`; empty if they have the same lines."""
+    old, new = highlighted(other), highlighted(candidate)
+    lines: list[Line] = []
+    matcher = difflib.SequenceMatcher(None, _lines(other), _lines(candidate))
+    for group in matcher.get_grouped_opcodes(_CONTEXT_LINES):
+        lines += [Line("gap", None, Markup("⋯"))] if lines else []
+        for change, old_start, old_end, new_start, new_end in group:
+            if change == "equal":
+                lines += new[new_start:new_end]
+            else:
+                lines += [Line("removed", None, line.html) for line in old[old_start:old_end]]
+                lines += [Line("added", line.number, line.html) for line in new[new_start:new_end]]
+    return lines
+
+
+def _lines(source: str) -> list[str]:
+    return source.replace("\r\n", "\n").removesuffix("\n").split("\n") if source else []

@@ -1,0 +1,36 @@
+"""Trials as plain notebook outputs. Unlike widgets, these survive Papermill and saving."""
+
+from collections.abc import Iterable, Sequence
+
+from IPython.display import display
+
+from szgen_lab.study.trial import Trial
+from szgen_lab.views.charts import charts
+from szgen_lab.views.code import highlighted
+from szgen_lab.views.html import render
+from szgen_lab.views.rendering import as_bundle
+from szgen_lab.views.wording import printable
+
+
+def show(trial: Trial, *, code: bool = True) -> None:
+    """Displays a trial's code, verdict and charts."""
+    if code and trial.generation.source:
+        _display(render("source", generation=trial.generation, lines=highlighted(trial.generation.source)), "The code")
+    _display(render("result", trial=trial, charts=[]), _verdict_line(trial))
+    for chart in charts(trial):
+        data, metadata = as_bundle(chart)
+        display(data, metadata=metadata, raw=True)
+
+
+def show_table(trials: Iterable[Trial]) -> None:
+    """Displays one row for each trial."""
+    listed: Sequence[Trial] = list(trials)
+    _display(render("table", trials=listed), "\n".join(map(_verdict_line, listed)))
+
+
+def _verdict_line(trial: Trial) -> str:
+    return f"Trial {trial.id}, {trial.result.verdict}: {trial.result.reason}"
+
+
+def _display(body: str, plain: str) -> None:
+    display({"text/html": str(render("output", body=body)), "text/plain": printable(plain)}, raw=True)

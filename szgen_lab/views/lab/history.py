@@ -1,0 +1,79 @@
+"""What the stores hold, as lines to pick from."""
+
+import dataclasses
+import warnings
+from dataclasses import dataclass
+
+from szgen_lab.agents import Generation
+from szgen_lab.errors import InputError
+from szgen_lab.hardware import this_machine
+from szgen_lab.study.store import Store, StoreWarning
+from szgen_lab.study.trial import Trial
+from szgen_lab.views import captions, wording
+from szgen_lab.views.lab.drafts import Draft
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    key: str
+    label: str
+    generation: Generation
+    """The code to show."""
+    to_open: Generation
+    """What goes on the bench. For an edit that was never run, this is its original."""
+    trial: Trial | None = None
+
+
+def own_entries(store: Store, drafts: list[Draft]) -> tuple[list[Entry], list[str]]:
+    """Unfinished work, then trials from the newest; and what could not be read."""
+    trials, pending, problems = _read(store)
+    edits = [(draft.generation(), draft.original) for draft in drafts]
+    waiting = [(one, one) for one in pending if one.id not in {edit.id for edit, _ in edits}]
+    entries = [
+        Entry(shown.id, _label("not run", shown.created, shown, ""), shown, to_open)
+        for shown, to_open in edits + waiting
+    ]
+    return entries + [_entry(trial, trial.generation) for trial in reversed(trials)], problems
+
+
+def recorded_entries() -> tuple[list[Entry], list[str]]:
+    trials, _, problems = _read(Store("recorded"))
+    trials.sort(key=lambda trial: (trial.result.kernel, trial.result.target))
+    replays = (dataclasses.replace(trial.generation, agent="recorded", replayed=True) for trial in trials)
+    return [_entry(trial, replay) for trial, replay in zip(trials, replays, strict=True)], problems
+
+
+def provenance(trial: Trial) -> str:
+    """A like CPU does not make it this machine, so only a difference is ever claimed."""
+    machine = wording.machine_name(trial.result)
+    other = "" if machine == str(this_machine()) else f" That is not this machine ({this_machine()})."
+    return f"Stored result of {trial.created[:10]}, judged on {machine}.{other}"
+
+
+def _read(store: Store) -> tuple[list[Trial], list[Generation], list[str]]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", StoreWarning)
+        try:
+            trials, pending = store.trials(), store.pending()
+        except InputError as error:
+            return [], [], [str(error)]
+    return trials, pending, [str(one.message) for one in caught if one.category is StoreWarning]
+
+
+def _entry(trial: Trial, to_open: Generation) -> Entry:
+    result = trial.result
+    speedup = "" if result.speedup is None else f" {result.speedup:.2f}×{' noisy' * bool(result.noisy)}"
+    details = (
+        f"{result.verdict + speedup:<16} {result.data}, {captions.bound_text(result.rel, result.error_bound)}, "
+        f"on {wording.machine_name(result)}"
+    )
+    return Entry(
+        trial.id, _label(trial.id[:7], trial.created, trial.generation, details), trial.generation, to_open, trial
+    )
+
+
+def _label(name: str, created: str, generation: Generation, details: str) -> str:
+    prompt = generation.prompt
+    author = "your edit" if generation.agent == "edited" else generation.model or generation.agent
+    task = f"{prompt.kernel}/{prompt.target}"
+    return wording.printable(f"{name:<7}  {created[:10]}  {task:<22} {prompt.tier:<13} {author:<14} {details}".rstrip())

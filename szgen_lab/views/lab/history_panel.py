@@ -1,0 +1,62 @@
+"""Stored trials, each shown beside its own code and apart from the pickers."""
+
+from collections.abc import Callable
+
+import ipywidgets as widgets
+
+from szgen_lab.errors import InputError
+from szgen_lab.views.html import render, result_card
+from szgen_lab.views.lab import history
+from szgen_lab.views.lab.bench import Bench
+from szgen_lab.views.lab.controls import button, columns, notes, row, styled
+from szgen_lab.views.lab.history import Entry
+from szgen_lab.views.lab.reading_panel import ReadingPanel
+
+OWN, RECORDED = "Your store", "The recorded study"
+
+
+class HistoryPanel:
+    def __init__(self, bench: Bench, entries: Callable[[], list[Entry]], on_open: Callable[[], None]) -> None:
+        self._bench, self._on_open = bench, on_open
+        self._listed: dict[str, Entry] = {}
+        self.which = widgets.Dropdown(options=[OWN, RECORDED])
+        self.listing = styled(widgets.Select(rows=6), "listing")
+        self.open = button("Load, to edit or run here", self._open, button_style="primary")
+        self.notes, self.result = widgets.HTML(), widgets.HTML()
+        self.reading = ReadingPanel(bench.lock, entries, {})
+        self.which.observe(lambda _: self.reload(), "value")
+        self.listing.observe(lambda _: self._draw_entry(), "value")
+        header = row(self.which, button("Refresh", self.reload), self.open)
+        self.widget = widgets.VBox([header, self.notes, self.listing, columns(self.reading.widget, self.result)])
+
+    def reload(self) -> None:
+        with self._bench.lock:
+            if self.which.value == OWN:
+                entries, problems = history.own_entries(self._bench.store, self._bench.drafts.not_yet_run())
+            else:
+                entries, problems = history.recorded_entries()
+            chosen, self._listed = self.listing.value, {entry.key: entry for entry in entries}
+            with self.listing.hold_trait_notifications():
+                self.listing.options = [(entry.label, entry.key) for entry in entries]
+            self.listing.value = chosen if chosen in self._listed else next(iter(self._listed), None)
+            self.notes.value = notes(("caution", problem) for problem in problems)
+            self._draw_entry()
+
+    def _draw_entry(self) -> None:
+        with self._bench.lock:
+            entry = self._listed.get(self.listing.value)
+            self.open.disabled = entry is None
+            generation = entry.generation if entry else None
+            self.reading.show(generation, entry.to_open if entry else None, None, "This store has no trials yet.")
+            if entry and entry.trial:
+                self.result.value = notes([("info", history.provenance(entry.trial))]) + result_card(entry.trial)
+            else:
+                self.result.value = render("empty", text="This code has not been run.") if entry else ""
+
+    def _open(self) -> None:
+        try:
+            self._bench.open(self._listed[self.listing.value].to_open)
+        except InputError as error:
+            self.notes.value = notes([("bad", str(error))])
+        else:
+            self._on_open()

@@ -1,0 +1,76 @@
+"""The pickers, one for each attribute of `Choices`."""
+
+from typing import Any
+
+import ipywidgets as widgets
+
+from szgen_lab.study.inventory import listing
+from szgen_lab.views.lab.bench import Bench
+from szgen_lab.views.lab.choices import FROM_HISTORY, OWN_FILE
+from szgen_lab.views.lab.controls import row, set_visible, styled
+
+_WIDE = ("field", "agent", "prompt_file", "field_file", "base_url")
+
+
+class PickerPanel:
+    def __init__(self, bench: Bench) -> None:
+        self._bench, self._listing, self._is_drawing = bench, listing(), False
+        main = {
+            "kernel": self._menu("Kernel", "kernels"),
+            "target": self._menu("Architecture", "targets"),
+            "agent": self._menu("Agent", "agents"),
+            "tier": self._menu("Tier", "tiers", OWN_FILE),
+            "field": self._menu("Field", "fields", OWN_FILE),
+            "bound": widgets.Text(description="Error bound"),
+            "bound_kind": widgets.Dropdown(description="Kind of bound", options=["relative", "absolute"]),
+        }
+        extra = {
+            "model": widgets.Text(description="Model", placeholder="its name at the endpoint"),
+            "base_url": widgets.Text(description="Base URL", placeholder="such as http://localhost:11434/v1"),
+            "chat_model": widgets.Text(description="Model that you asked", placeholder="for the record"),
+            "prompt_file": widgets.Text(description="Prompt file", placeholder="a text file of your guidance"),
+            "field_file": widgets.Text(description="Field file", placeholder="a .npy or raw file"),
+            "shape": widgets.Text(description="Shape", placeholder="raw: 100x500x500"),
+            "dtype": widgets.Dropdown(description="Type", options=["", "float32", "float64", ">f4", ">f8"]),
+            "fill": widgets.Text(description="Fill value", placeholder="none"),
+        }
+        self.pickers = main | extra
+        for name, picker in self.pickers.items():
+            styled(picker, "picker", *["wide"] * (name in _WIDE))
+            picker.observe(lambda change, name=name: self._picked(name, change["new"]), "value")
+        self.widget = widgets.VBox([row(*main.values()), row(*extra.values())])
+
+    def draw(self) -> None:
+        choices = self._bench.plan.choices
+        is_stored = choices.agent == FROM_HISTORY
+        self._is_drawing = True
+        try:
+            self.pickers["agent"].options = self._options("agents", *[FROM_HISTORY] * is_stored)
+            for name, picker in self.pickers.items():
+                picker.value = getattr(choices, name)
+        finally:
+            self._is_drawing = False
+        for name in ("kernel", "target", "tier", "prompt_file"):
+            self.pickers[name].disabled = is_stored
+        for name in ("kernel", "target", "agent", "tier", "field"):
+            self.pickers[name].tooltip = self._listing[f"{name}s"].get(getattr(choices, name))
+        for names, is_needed in (
+            (("model", "base_url"), choices.calls_a_model),
+            (("chat_model",), choices.agent == "inbox"),
+            (("prompt_file",), choices.tier == OWN_FILE),
+            (("field_file", "shape", "dtype", "fill"), choices.field == OWN_FILE),
+        ):
+            for name in names:
+                set_visible(self.pickers[name], is_needed)
+
+    def _menu(self, title: str, kind: str, *more: str) -> Any:
+        return widgets.Dropdown(description=title, options=self._options(kind, *more))
+
+    def _options(self, kind: str, *more: str) -> tuple[tuple[str, str], ...]:
+        mark = {"targets": " (unavailable)", "agents": " (needs set-up)"}.get(kind, "")
+        return tuple((name + mark * (name in self._bench.lacks), name) for name in (*self._listing[kind], *more))
+
+    def _picked(self, name: str, value: str) -> None:
+        with self._bench.lock:
+            if not self._is_drawing:
+                self._bench.choose(**{name: value})

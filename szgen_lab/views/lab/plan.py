@@ -1,0 +1,71 @@
+"""What Run would do with the present choices, or what stands in its way."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from szgen_lab.agents import Generation, Request, find_agent
+from szgen_lab.errors import InputError, Unavailable
+from szgen_lab.fields import ErrorBound, Field
+from szgen_lab.progress import Progress
+from szgen_lab.prompting import Prompt
+from szgen_lab.views.lab.choices import FROM_HISTORY, Choices, in_the_labs_words
+
+
+@dataclass
+class Plan:
+    """A part that cannot be had is None, and the rest can still be read."""
+
+    choices: Choices
+    field: Field | None = None
+    bound: ErrorBound | None = None
+    request: Request | None = None
+    prompt: Prompt | None = None
+    generation: Generation | None = None
+    """Only where getting it costs nothing."""
+    obstacles: list[str] = dataclasses.field(default_factory=list)
+
+    @property
+    def question(self) -> tuple[object, ...]:
+        """A model's reply stays on show for as long as this stays the same."""
+        return self.choices.agent, self.prompt, self.request and self.request.settings
+
+
+def make_plan(choices: Choices, pasted: Mapping[Prompt, str], opened: Generation | None) -> Plan:
+    """Calls no model and stores nothing. `pasted` holds the inbox's replies, each under the prompt that it answers."""
+    plan = Plan(choices)
+    with _noting_obstacle(plan):
+        plan.field = choices.load_field()
+    with _noting_obstacle(plan):
+        plan.bound = choices.error_bound()
+        if plan.field:
+            plan.bound.absolute_for(plan.field)
+    with _noting_obstacle(plan):
+        if opened and choices.agent == FROM_HISTORY:
+            plan.prompt, plan.generation = opened.prompt, opened
+        else:
+            _consult_agent(plan, pasted)
+    return plan
+
+
+def _consult_agent(plan: Plan, pasted: Mapping[Prompt, str]) -> None:
+    agent = find_agent(plan.choices.agent)
+    plan.request = request = plan.choices.request(plan.field.dtype if plan.field else "float32")
+    plan.prompt = request.prompt()
+    agent.validate(request)
+    plan.prompt = agent.prompt(request)
+    if agent.name == "inbox":
+        if not (reply := pasted.get(plan.prompt, "")).strip():
+            return
+        request = dataclasses.replace(request, settings=dataclasses.replace(request.settings, reply=reply))
+    if not plan.choices.calls_a_model:
+        plan.generation = agent.generate(request, 0, Progress())
+
+
+@contextlib.contextmanager
+def _noting_obstacle(plan: Plan) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Unavailable, OSError) as error:
+        plan.obstacles.append(in_the_labs_words(error))
