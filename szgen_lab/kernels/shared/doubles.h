@@ -6,7 +6,6 @@ enum { HALF = LANES / 2 };
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t longs __attribute__((vector_size(VECTOR_BYTES)));
 typedef float half_floats __attribute__((vector_size(VECTOR_BYTES / 2)));
-typedef int32_t half_ints __attribute__((vector_size(VECTOR_BYTES / 2)));
 
 /* Adding one of these rounds to an integer and leaves it in the low bits of the sum. */
 #define DOUBLE_ROUNDER 0x1.8p52
@@ -14,7 +13,7 @@ typedef int32_t half_ints __attribute__((vector_size(VECTOR_BYTES / 2)));
 #define FLOAT_ROUNDER_BITS 0x4b400000u
 
 /* Keeps GCC from fusing the product `v` into a later sum, which would skip a rounding that the decoder makes. */
-#if VECTOR_BITS == 128 || (VECTOR_BITS == 512 && !defined(__AVX512F__))
+#if VECTOR_BITS == 128
 #define ROUND_HERE(v) __asm__("" : "+m"(v))
 #else
 #define ROUND_HERE(v) __asm__("" : "+v"(v))
@@ -22,21 +21,35 @@ typedef int32_t half_ints __attribute__((vector_size(VECTOR_BYTES / 2)));
 
 INLINE doubles magnitudes(doubles v) { return (doubles)((longs)v & INT64_MAX); }
 
+/* Bit j says whether lane j is at most `limit`, which NaN is not. */
+INLINE uint32_t at_most(doubles v, double limit) {
+#if VECTOR_BITS == 512
+    return _mm512_cmp_pd_mask(v, _mm512_set1_pd(limit), _CMP_LE_OQ);
+#elif VECTOR_BITS == 256
+    return _mm256_movemask_pd((doubles)(v <= limit));
+#else
+    return (v[0] <= limit) | (v[1] <= limit) << 1;
+#endif
+}
+
 INLINE doubles from_floats(half_floats v) {
-#if VECTOR_BITS == 256
+#if VECTOR_BITS == 512
+    return _mm512_cvtps_pd(v);
+#elif VECTOR_BITS == 256
     return _mm256_cvtps_pd(v);
 #else
+    __asm__("" : "+m"(v)); /* so that no optimiser skips an earlier rounding to float */
     return __builtin_convertvector(v, doubles);
 #endif
 }
 
-INLINE doubles from_ints(const int32_t *from) {
-    half_ints v;
-    memcpy(&v, from, sizeof v);
-#if VECTOR_BITS == 256
-    return _mm256_cvtepi32_pd((__m128i)v);
+INLINE doubles from_ints(uints v, int half) {
+#if VECTOR_BITS == 512
+    return _mm512_cvtepi32_pd(half ? _mm512_extracti32x8_epi32((__m512i)v, 1) : _mm512_castsi512_si256((__m512i)v));
+#elif VECTOR_BITS == 256
+    return _mm256_cvtepi32_pd(half ? _mm256_extracti128_si256((__m256i)v, 1) : _mm256_castsi256_si128((__m256i)v));
 #else
-    return __builtin_convertvector(v, doubles);
+    return (doubles){(int32_t)v[2 * half], (int32_t)v[2 * half + 1]};
 #endif
 }
 

@@ -1,13 +1,10 @@
-/* Blocks of 32 unsigned values to bit planes and back: plane k is a word that holds bit k of each value. */
+/* Blocks of 32 unsigned values to bit planes: plane k is a word that holds bit k of each value. */
 #include "simd.h"
 
-enum { BLOCK = 32, BLOCK_VECTORS = BLOCK / LANES, PLANES_OVERRUN = 32 };
+enum { PLANES_OVERRUN = 32 };
 typedef uint8_t block_bytes __attribute__((vector_size(32)));
 typedef uint64_t block_quads __attribute__((vector_size(32)));
-typedef int32_t block_words __attribute__((vector_size(32)));
 #pragma GCC diagnostic ignored "-Wpsabi"
-
-INLINE int bit_width(uint32_t bits) { return 63 - __builtin_clzll(2ULL * bits + 1); }
 
 /* Transposes each 64-bit lane as a matrix of 8 x 8 bits. */
 INLINE block_quads transpose_bits(block_quads v) {
@@ -35,16 +32,6 @@ INLINE block_bytes byte_of_each(const uints *values, int shift) {
 #endif
 }
 
-INLINE uints widened(const uint8_t *bytes) {
-#if VECTOR_BITS == 512
-    return (uints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
-#elif VECTOR_BITS == 256
-    return (uints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
-#else
-    return (uints){bytes[0], bytes[1], bytes[2], bytes[3]};
-#endif
-}
-
 INLINE void write_eight_planes(uint8_t *out, block_bytes bytes) {
 #if VECTOR_BITS > 128
     UNROLLED for (int bit = 7; bit >= 0; bit--, bytes += bytes) {
@@ -58,33 +45,8 @@ INLINE void write_eight_planes(uint8_t *out, block_bytes bytes) {
 #endif
 }
 
-/* Planes from `count` on are taken as zero. */
-INLINE block_bytes read_eight_planes(const uint8_t *in, int count) {
-    block_words planes;
-    memcpy(&planes, in, sizeof planes);
-    planes &= (block_words){0, 1, 2, 3, 4, 5, 6, 7} < count;
-#if VECTOR_BITS > 128
-    __m256i by_byte = _mm256_shuffle_epi8((__m256i)planes, _mm256_setr_epi8(
-        0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
-    block_bytes bytes = (block_bytes)_mm256_permutevar8x32_epi32(by_byte, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-#else
-    block_bytes bytes;
-    for (int j = 0; j < 32; j++) bytes[j] = ((block_bytes)planes)[j % 8 * 4 + j / 8];
-#endif
-    return (block_bytes)transpose_bits((block_quads)bytes);
-}
-
-/* Both work eight planes at a time, whatever the width, and so touch up to PLANES_OVERRUN bytes more. */
+/* Works eight planes at a time, whatever the width, and so touches up to PLANES_OVERRUN bytes more. */
 INLINE void write_planes(uint8_t *out, const uints *values, int width) {
     write_eight_planes(out, byte_of_each(values, 0));
     for (int shift = 8; shift < width; shift += 8) write_eight_planes(out + 4 * shift, byte_of_each(values, shift));
-}
-
-INLINE void read_planes(const uint8_t *in, uints *values, int width) {
-    block_bytes bytes = read_eight_planes(in, width);
-    UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) values[k] = widened((uint8_t *)&bytes + k * LANES);
-    for (int shift = 8; shift < width; shift += 8) {
-        bytes = read_eight_planes(in + 4 * shift, width - shift);
-        UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) values[k] |= widened((uint8_t *)&bytes + k * LANES) << shift;
-    }
 }

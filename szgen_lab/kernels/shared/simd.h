@@ -18,7 +18,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
-enum { VECTOR_BYTES = VECTOR_BITS / 8, LANES = VECTOR_BITS / 32 };
+enum { VECTOR_BYTES = VECTOR_BITS / 8, LANES = VECTOR_BITS / 32, BLOCK = 32, BLOCK_VECTORS = BLOCK / LANES };
 typedef uint32_t uints __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
@@ -33,6 +33,7 @@ typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 INLINE int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
+INLINE int bit_width(uint32_t bits) { return 63 - __builtin_clzll(2ULL * bits + 1); }
 INLINE uints splat(uint32_t value) { return (uints){0} + value; }
 
 INLINE uints load(const void *from) {
@@ -74,6 +75,11 @@ INLINE uints prefix_sums(uints v) {
     v += (uints)_mm256_slli_si256((__m256i)v, 8);
     __m256i totals = _mm256_shuffle_epi32((__m256i)v, 0xff);
     return v + (uints)_mm256_permute2x128_si256(totals, totals, 0x08);
+#elif VECTOR_BITS == 512
+    v += (uints)_mm512_slli_epi64((__m512i)v, 32);
+    v += (uints)_mm512_maskz_shuffle_epi32(0xcccc, (__m512i)v, 0x55);
+    v += (uints)_mm512_maskz_permutexvar_epi32(0xf0f0, (__m512i)((LANE_INDEX & 8) + 3), (__m512i)v);
+    return v + (uints)_mm512_maskz_permutexvar_epi32(0xff00, (__m512i)splat(7), (__m512i)v);
 #else
     UNROLLED for (int by = 1; by < LANES; by *= 2) v += __builtin_shuffle(splat(0), v, LANE_INDEX + (LANES - by));
     return v;
@@ -81,8 +87,12 @@ INLINE uints prefix_sums(uints v) {
 }
 
 INLINE uint32_t or_of_lanes(uints v) {
+#if VECTOR_BITS == 512
+    return _mm512_reduce_or_epi32((__m512i)v);
+#else
     UNROLLED for (int by = LANES / 2; by; by /= 2) v |= __builtin_shuffle(v, LANE_INDEX ^ by);
     return v[0];
+#endif
 }
 
 static inline void *zeroed(int64_t bytes) {

@@ -1,24 +1,29 @@
 /* Quantize, check, delta and pack in one pass, a block of 32 at a time in registers.
  *
  * A chunk is its first code, a head byte for each block, and each block's body. The head holds the width
- * of the zigzag deltas and the kind of misses. The body is their bit planes, then what that kind needs.
+ * of the deltas, the kind of misses and the arithmetic. The body is the packed deltas, then what that kind needs.
  */
 #include "../../shared/chunked.h"
-#include "../../shared/rebuild.h"
+#include "../../shared/packed.h"
 #include "../../shared/strict_codes.h"
 
 enum {
     WIDTH_BITS = 31,
-    LISTED = 32,       /* a mask, then each miss */
+    KIND_BITS = 96,
+    LISTED = 32,       /* a mask of misses, then each of them */
     REPEATED = 64,     /* a mask; all equal the latest listed miss, as fill values do */
     ALL_REPEATED = 96, /* the same for a whole block, with no mask */
+    EXACT = 128,       /* not the quick arithmetic */
+    BATCH = 16,
 };
 
 /* A value without a code takes its predecessor's, which costs no width. */
-static void repeat_codes(uint32_t *codes, uint32_t codeless, uint32_t previous) {
-    for (; codeless; codeless &= codeless - 1) {
-        int j = __builtin_ctz(codeless);
-        codes[j] = j ? codes[j - 1] : previous;
+INLINE void fill_forward(uints *codes, uint32_t codeless, uints before) {
+    UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++, codeless >>= LANES) {
+        ints source = ((codeless & splat(1) << LANE_INDEX) == 0) & (ints)(LANE_INDEX + 1);
+        UNROLLED for (int by = 1; by < LANES; by *= 2)
+            source |= (source == 0) & __builtin_shuffle((ints){0}, source, (ints)LANE_INDEX + (LANES - by));
+        before = codes[k] = __builtin_shuffle(before, codes[k], (uints)source + (LANES - 1));
     }
 }
 
@@ -37,56 +42,88 @@ INLINE uint32_t equal_to(const value_t *x, const value_t *latest) {
     return equal;
 }
 
-static uint8_t *write_misses(const value_t *x, uint32_t misses, value_t *latest, uint8_t *head, uint8_t *out) {
-    int repeated = (misses & ~equal_to(x, latest)) == 0;
-    *head |= !repeated ? LISTED : ~misses ? REPEATED : ALL_REPEATED;
-    if (repeated && !~misses) return out;
+INLINE uints take_deltas(uints *codes, uints *before) {
+    uints all = {0};
+    UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) {
+        uints delta = codes[k] - predecessors(*before, codes[k]);
+        *before = codes[k];
+        all |= sign_changes(codes[k] = delta);
+    }
+    return all;
+}
+
+/* For a block that the plain test refused. Gives its deltas and misses, and returns its head. */
+INLINE int code_with_care(const value_t *x, const quantizer *by, uints *deltas, uints *before, value_t *latest,
+                          uint32_t *misses) {
+    uint32_t repeats = equal_to(x, latest), codeless = 0;
+    if (!~repeats) return ALL_REPEATED;
+    uints margins[BLOCK_VECTORS], last = *before;
+    quick_codes(x, by, deltas, margins);
+    UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) codeless |= lane_bits((ints)margins[k]) << k * LANES;
+    if (codeless && !(codeless & ~repeats)) {
+        fill_forward(deltas, *misses = codeless, last);
+        int width = bit_width(or_of_lanes(take_deltas(deltas, &last)));
+        if (width <= NARROW) return *before = last, width | REPEATED;
+    }
+    *misses = exact_codes(x, by, deltas, &codeless);
+    if (codeless) fill_forward(deltas, codeless, *before);
+    int head = EXACT | bit_width(or_of_lanes(take_deltas(deltas, before)));
+    if (!(*misses & ~repeats)) return *misses ? head | REPEATED : head;
+    memcpy(latest, x + 31 - __builtin_clz(*misses), sizeof *x);
+    return head | LISTED;
+}
+
+INLINE uint8_t *write_misses(uint8_t *out, int kind, uint32_t misses, const value_t *x) {
     memcpy(out, &misses, 4);
     out += 4;
-    if (repeated) return out;
-    for (; misses; misses &= misses - 1, out += sizeof *x) memcpy(out, x + __builtin_ctz(misses), sizeof *x);
-    memcpy(latest, out - sizeof *x, sizeof *x);
+    if (kind == LISTED) for (; misses; misses &= misses - 1, out += sizeof *x) memcpy(out, x + __builtin_ctz(misses), sizeof *x);
     return out;
 }
 
+/* A batch is coded first and packed afterwards. In one loop, each block would wait for the width of the one before. */
 static int64_t encode_chunk(const value_t *x, int64_t n, double eb, uint8_t *out) {
     const quantizer by = quantizer_for(eb);
+    packer packers[NARROW + 1];
+    prepare_packers(packers);
     int32_t first = fabs(x[0] * by.inverse) < CODE_LIMIT ? (int32_t)(x[0] * by.inverse) : 0;
     memcpy(out, &first, 4);
-    uint8_t *head = out + 4, *body = head + (n + BLOCK - 1) / BLOCK;
-    uints before = splat(first);
-    value_t latest = 0, padded[BLOCK];
-    for (; n > 0; n -= BLOCK, x += BLOCK, head++) {
-        if (__builtin_expect(n < BLOCK, 0)) {
-            for (int j = 0; j < BLOCK; j++) memcpy(padded + j, x + least(j, n - 1), sizeof *x);
+    uint8_t *heads = out + 4, *body = heads + (n + BLOCK - 1) / BLOCK;
+    uints before = splat(first), deltas[BATCH][BLOCK_VECTORS];
+    uint32_t misses[BATCH];
+    value_t latest = 0, padded[BATCH * BLOCK];
+    for (; n > 0; n -= BATCH * BLOCK, x += BATCH * BLOCK, heads += BATCH) {
+        int64_t blocks = least(BATCH, (n + BLOCK - 1) / BLOCK);
+        if (n < blocks * BLOCK) {
+            for (int j = 0; j < blocks * BLOCK; j++) memcpy(padded + j, x + least(j, n - 1), sizeof *x);
             x = padded;
         }
-        UNROLLED for (int j = 0; j < BLOCK; j += 64 / sizeof *x) prefetch_ahead(x + j);
-        uints codes[BLOCK_VECTORS], zigzag[BLOCK_VECTORS], all = {0};
-        uint32_t codeless, misses = strict_codes(x, &by, codes, &codeless);
-        if (__builtin_expect(codeless != 0, 0)) {
-            uint32_t lanes[BLOCK];
-            UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) store(lanes + k * LANES, ~codeless ? codes[k] : last_lane(before));
-            if (~codeless) repeat_codes(lanes, codeless, before[LANES - 1]);
-            UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) codes[k] = load(lanes + k * LANES);
+        const char *ahead = (const char *)x + 2048;
+        for (int64_t b = 0; b < blocks; b++) {
+            UNROLLED for (size_t line = 0; line < sizeof *x / 4; line++, ahead += 64) prefetch_ahead(ahead);
+            uints codes[BLOCK_VECTORS], margins[BLOCK_VECTORS], last = before, missed = {0};
+            quick_codes(x + b * BLOCK, &by, codes, margins);
+            UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) missed |= margins[k];
+            int head = bit_width(or_of_lanes(take_deltas(codes, &last) | (missed & 1u << 31)));
+            if (__builtin_expect(head <= NARROW, 1)) before = last;
+            else head = code_with_care(x + b * BLOCK, &by, codes, &before, &latest, misses + b);
+            heads[b] = (uint8_t)head;
+            UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) deltas[b][k] = codes[k];
         }
-        UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) {
-            uints delta = codes[k] - predecessors(before, codes[k]);
-            all |= zigzag[k] = (delta + delta) ^ (uints)((ints)delta >> 31);
-            before = codes[k];
+        for (int64_t b = 0; b < blocks; b++) {
+            UNROLLED for (size_t line = 0; line < sizeof *x / 4; line++, ahead += 64) prefetch_ahead(ahead);
+            int64_t width = heads[b] & WIDTH_BITS, kind = heads[b] & KIND_BITS;
+            pack_block(body, deltas[b], width, packers);
+            body += 4 * width;
+            if (__builtin_expect(kind == LISTED || kind == REPEATED, 0)) body = write_misses(body, kind, misses[b], x + b * BLOCK);
         }
-        int width = bit_width(or_of_lanes(all));
-        *head = (uint8_t)width;
-        write_planes(body, zigzag, width);
-        body += 4 * width;
-        if (__builtin_expect(misses != 0, 0)) body = write_misses(x, misses, &latest, head, body);
     }
     return body - out;
 }
 
-static const uint8_t *read_misses(const uint8_t *in, int kind, value_t *latest, value_t *x) {
-    uint32_t misses = ~0u;
-    if (kind != ALL_REPEATED) memcpy(&misses, in, 4), in += 4;
+INLINE const uint8_t *read_misses(const uint8_t *in, int kind, value_t *latest, value_t *x) {
+    uint32_t misses;
+    memcpy(&misses, in, 4);
+    in += 4;
     if (kind == LISTED) {
         for (; misses; misses &= misses - 1, in += sizeof *x) memcpy(x + __builtin_ctz(misses), in, sizeof *x);
         memcpy(latest, in - sizeof *x, sizeof *x);
@@ -97,30 +134,45 @@ static const uint8_t *read_misses(const uint8_t *in, int kind, value_t *latest, 
     return in;
 }
 
+INLINE void sum_deltas(uints *codes, uints *carry) {
+    UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) {
+        uints sums = prefix_sums(codes[k]);
+        codes[k] = sums + *carry;
+        *carry += last_lane(sums);
+    }
+}
+
 static void decode_chunk(const uint8_t *in, value_t *x, int64_t n, double eb, int streaming) {
+    const quantizer by = quantizer_for(eb);
+    unpacker unpackers[NARROW + 1];
+    prepare_unpackers(unpackers);
     uint32_t first;
     memcpy(&first, in, 4);
     const uint8_t *head = in + 4, *body = head + (n + BLOCK - 1) / BLOCK;
-    uints carry = splat(first);
-    value_t latest = 0;
+    uints carry = splat(first), codes[BLOCK_VECTORS];
+    value_t latest = 0, spare[BLOCK];
     for (; n > 0; n -= BLOCK, x += BLOCK, head++) {
-        int width = *head & WIDTH_BITS, kind = *head & ~WIDTH_BITS;
-        uints codes[BLOCK_VECTORS];
+        int64_t width = *head & WIDTH_BITS, kind = *head & KIND_BITS;
         prefetch_ahead(body);
-        read_planes(body, codes, width);
-        body += 4 * width;
-        UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) {
-            uints sums = prefix_sums(codes[k] >> 1 ^ -(codes[k] & 1));
-            codes[k] = sums + carry;
-            carry += last_lane(sums);
-        }
-        if (__builtin_expect(!kind && n >= BLOCK, 1)) {
-            UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) put_rebuilt(x + k * LANES, codes[k], 2 * eb, streaming);
+        if (__builtin_expect(*head <= NARROW && n >= BLOCK, 1)) {
+            unpack_narrow(body, codes, width, unpackers);
+            body += 4 * width;
+            sum_deltas(codes, &carry);
+            UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) put_quick(x + k * LANES, codes[k], &by, streaming);
             continue;
         }
-        value_t spare[BLOCK], *patched = streaming || n < BLOCK ? spare : x;
-        UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) put_rebuilt(patched + k * LANES, codes[k], 2 * eb, 0);
-        if (kind) body = read_misses(body, kind, &latest, patched);
-        if (patched == spare) copy_out(x, spare, least(n, BLOCK) * sizeof *x, streaming);
+        if (kind == ALL_REPEATED) {
+            for (int j = 0; j < BLOCK; j++) spare[j] = latest;
+        } else {
+            unpack_block(body, codes, width, unpackers);
+            body += 4 * width;
+            sum_deltas(codes, &carry);
+            UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++)
+                if (*head & EXACT) put_exact(spare + k * LANES, codes[k], &by, 0);
+                else put_quick(spare + k * LANES, codes[k], &by, 0);
+            if (kind) body = read_misses(body, kind, &latest, spare);
+        }
+        if (n < BLOCK) memcpy(x, spare, n * sizeof *x);
+        else UNROLLED for (int j = 0; j < BLOCK; j += VECTOR_BYTES / sizeof *x) put(x + j, load(spare + j), streaming);
     }
 }
