@@ -32,7 +32,7 @@ def throughput(trial: Trial) -> list[str]:
     return [
         *_subject(trial),
         f"{wording.measured_on(result)}, {trial.created[:10]}; the reference is serial",
-        f"Median of {calls} calls and {interval}",
+        f"Bars and numbers: the median of {calls} calls. Lines: {interval}",
         *(["Noisy timing: do not quote these speeds"] if result.noisy else []),
         *(warning for warning in result.warnings if "noisy" not in warning),
     ]

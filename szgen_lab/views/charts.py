@@ -18,7 +18,7 @@ _COLOURS = {
     "streaming copy": "#b4b9c0",
 }
 # The three curves often coincide, so each is narrower than the one under it: line width, marker, marker area.
-_CURVE_STYLES = {"reference": (8, "square", 260), "tuned": (4, "diamond", 130), "candidate": (1.5, "circle", 28)}
+_CURVE_STYLES = {"reference": (9, "square", 300), "tuned": (5, "diamond", 240), "candidate": (2, "circle", 60)}
 _STEPS = ("run", "compress", "decompress", "copy")
 _WIDTH = 420
 _CAPTION_COLUMNS = 96
@@ -73,12 +73,13 @@ def rate_distortion_chart(trial: Trial) -> alt.TopLevelMixin:
         if row["program"] == "candidate" and row["error_bound"] == result.error_bound
     ]
     programs = [name for name in _CURVE_STYLES if any(row["program"] == name for row in rows)]
-    layers = [layer for name in programs for layer in _curve(name, rows, programs[::-1])]
+    curves = [_curve(name, rows, programs[::-1]) for name in programs]
+    layers = [line for line, _ in curves] + [points for _, points in curves]
     if chosen:
         is_on_the_right = 2 * chosen[0]["bits_per_value"] > max(row["bits_per_value"] for row in rows)
         side: dict[str, Any] = {"align": "right", "dx": -20} if is_on_the_right else {"align": "left", "dx": 20}
         layers += [
-            _on_axes(chosen).mark_point(color=INK, size=750, strokeWidth=1.2, opacity=1),
+            _on_axes(chosen).mark_point(color=INK, size=900, strokeWidth=1.2, opacity=1),
             _on_axes(chosen).mark_text(color=INK, dy=-8 if is_on_the_right else 8, **side).encode(text="label:N"),
         ]
     if not rows:
@@ -97,14 +98,13 @@ def _on_axes(rows: list[dict[str, Any]]) -> alt.Chart:
 def _curve(program: str, rows: list[dict[str, Any]], programs: list[str]) -> list[alt.Chart]:
     line_width, _, area = _CURVE_STYLES[program]
     base, colour = _on_axes([row for row in rows if row["program"] == program]), _COLOURS[program]
-    legend = alt.Legend(orient="bottom-right", title=None, symbolSize=90)
+    opacity = {"reference": 0.3, "tuned": 0.7}.get(program, 1)
+    legend = alt.Legend(orient="bottom-right", title=None, symbolSize=90, symbolOpacity=1)
     shapes = alt.Scale(domain=programs, range=[_CURVE_STYLES[name][1] for name in programs])
     figures = [alt.Tooltip(f"{name}:Q", format=".2f") for name in ("ratio", "bits_per_value", "psnr_db")]
     return [
-        base.mark_line(color=colour, strokeWidth=line_width, opacity=0.4 if program == "reference" else 1).encode(
-            order="error_bound:Q"
-        ),
-        base.mark_point(size=area, filled=True, opacity=1).encode(
+        base.mark_line(color=colour, strokeWidth=line_width, opacity=opacity).encode(order="error_bound:Q"),
+        base.mark_point(size=area, filled=True, opacity=max(opacity, 0.6)).encode(
             _colour(programs, legend),
             alt.Shape("program:N", scale=shapes, legend=legend),
             tooltip=["program:N", "bound:N", *figures],
@@ -120,7 +120,9 @@ def _colour(programs: list[str], legend: alt.Legend | None) -> alt.Color:
 def _finished(chart: Any, title: str, caption: list[str]) -> alt.TopLevelMixin:
     """Every colour is spelled out, or a dark theme would put its white text on the white background."""
     lines = [line for text in caption for line in textwrap.wrap(wording.printable(text), _CAPTION_COLUMNS)]
-    heading = alt.Title(title, subtitle=lines, anchor="start", color=INK, subtitleColor=INK, subtitleFontSize=11)
+    heading = alt.Title(
+        title, subtitle=lines, anchor="start", color=INK, subtitleColor=INK, subtitleFontSize=11, offset=10
+    )
     finished: alt.TopLevelMixin = (
         chart.properties(title=heading, background="white", padding=8)
         .configure_axis(labelColor=INK, titleColor=INK, labelFontSize=11, gridColor="#8883", domainColor="#888")

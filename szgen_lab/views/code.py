@@ -1,6 +1,7 @@
 """C source as highlighted lines, and the difference between two sources."""
 
 import difflib
+import re
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -46,4 +47,4 @@ def difference(other: str, candidate: str) -> list[Line]:
 
 
 def _lines(source: str) -> list[str]:
-    return source.replace("\r\n", "\n").removesuffix("\n").split("\n") if source else []
+    return re.split(r"\r\n?|\n", re.sub(r"(\r\n?|\n)\Z", "", source)) if source else []

@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u20
 
 def printable(text: str) -> str:
     """Without what breaks SVG or JSON, and without the marks that make code read in another order than it runs."""
-    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+    return _UNPRINTABLE.sub("\ufffd", re.sub(r"\r\n?", "\n", text))
 
 
 def task_line(result: Result) -> str:

@@ -10,7 +10,7 @@ from szgen_lab.kernels import find_kernel, kernel_names
 from szgen_lab.prompting import Prompt
 from szgen_lab.views.code import difference, highlighted
 from szgen_lab.views.html import render
-from szgen_lab.views.lab.controls import styled
+from szgen_lab.views.lab.controls import set_visible, styled
 from szgen_lab.views.lab.history import Entry
 
 
@@ -64,9 +64,10 @@ class ReadingPanel:
 
     def _diff(self) -> str:
         if not self._generation or not self._generation.source:
-            self.against.options = ()
+            set_visible(self.against, False)
             return self._no_code()
         others, chosen = self._comparable(self._generation), self.against.value
+        set_visible(self.against, bool(others))
         self.against.options = tuple(others)
         self.against.value = chosen if chosen in others else next(iter(others), None)
         if not others:

@@ -42,6 +42,8 @@ class RunPanel:
         found += [
             ("caution", text) for text in (*problems, *(bench.original.warnings if bench.original else ())) if text
         ]
+        if (candidate := bench.candidate) and candidate.failure:
+            found.append(("caution", candidate.reason))
         if count := sum(draft != bench.draft for draft in bench.drafts.not_yet_run()):
             found.append(("info", f"Edits of other code that you have not run: {count}. They are kept under History."))
         return found

@@ -1,0 +1,40 @@
+import subprocess
+
+import nbformat
+import pytest
+
+from szgen_lab import Store
+from szgen_lab.resources import shipped
+
+pytestmark = pytest.mark.slow
+
+
+def outputs(path, kind):
+    found = [output.get("data", {}) for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", [])]
+    assert not any("widget" in name for data in found for name in data)
+    return [data[kind] for data in found if kind in data]
+
+
+@pytest.mark.usefixtures("stray_kernelspec")
+def test_the_demo_prints_a_table_and_leaves_a_notebook_of_the_same_trials(program):
+    done = subprocess.run([program("szgen"), "demo", "--timing-mib", "8"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    trials, notebook = Store().trials(), done.stdout.splitlines()[-1]
+    assert [trial.generation.prompt.tier for trial in trials] == ["regular", "knowledgeable", "expert"]
+    table = outputs(notebook, "text/html")[0]
+    assert all(trial.id[:6] in done.stdout and trial.id[:6] in table for trial in trials)
+    figures = sum(bool(trial.result.speeds) + bool(trial.result.curve) for trial in trials)
+    assert len(outputs(notebook, "image/png")) == figures >= 2
+
+
+def test_papermill_runs_one_trial(program):
+    parameters = ["-p", "kernel", "lorenzo", "-p", "rel", "1e-4", "-p", "timing_mib", "8"]
+    command = [program("papermill"), shipped("notebooks", "trial.ipynb"), "out.ipynb", *parameters]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    (trial,) = Store().trials()
+    assert (trial.result.kernel, trial.result.rel) == ("lorenzo", 1e-4)
+    code, card = outputs("out.ipynb", "text/html")
+    assert "sz_lorenzo" in code
+    assert trial.result.verdict.in_plain_words in card
+    assert len(outputs("out.ipynb", "image/png")) == bool(trial.result.speeds)
