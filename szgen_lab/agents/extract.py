@@ -4,24 +4,49 @@ import re
 from collections.abc import Sequence
 
 _C_LANGUAGES = ("", "c", "cpp", "c++", "cc", "h", "c99", "c11", "openmp", "mpi")
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//[^\n]*", re.DOTALL)
+_COMMENT_OR_STRING = re.compile(r'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n]){0,1000}"', re.DOTALL)
 _CODE_START = re.compile(
-    r"^[ \t]*(#\s*(include|define|pragma|if)|/\*|//|(static|typedef|void|int64_t)\s)", re.MULTILINE
+    r"^[ \t]*(#[ \t]*(include|define|pragma|if)|/\*|//|(static|typedef|void|int64_t)\s)", re.MULTILINE
 )
+_INCLUDE = re.compile(r"^[ \t]*#[ \t]*include\b", re.MULTILINE)
+# Chat windows put these into copied text, and a compiler would blame the model for them.
+_PASTED_CHARACTERS = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
-def extract_code(reply: str, entry_points: Sequence[str]) -> str:
-    """The last block that defines the entry points, with earlier parts if the file was given in parts; or ""."""
-    answer = _without_reasoning(reply.replace("\r\n", "\n"))
+def extract_code(reply: str, entry_points: Sequence[str], prompt: str = "") -> str:
+    """The source that `reply` offers as its answer, or ""."""
+    return next(reversed(versions(reply, entry_points, prompt)), "")
+
+
+def versions(reply: str, entry_points: Sequence[str], prompt: str = "") -> list[str]:
+    """Each different source in a reply, ending with the one to judge.
+
+    That is the last, except that a whole file beats a snippet, and the model's own code beats a quote of `prompt`.
+    """
+    reply = reply.encode(errors="replace").decode().replace("\r\n", "\n").translate(_PASTED_CHARACTERS)
+    answer = _without_reasoning(reply)
     blocks = _fenced_blocks(answer)
     defined = [{name for name in entry_points if _defines(code, name)} for _, code in blocks]
-    if not any(defined):
-        return _unfenced(answer, entry_points)
-    complete = [index for index, names in enumerate(defined) if len(names) == len(entry_points)]
-    last = complete[-1] if complete else max(index for index, names in enumerate(defined) if names)
+    found = [_with_earlier_parts(blocks, defined, index, entry_points) for index, names in enumerate(defined) if names]
+    newest_first = dict.fromkeys(reversed(found or [_unfenced(answer, entry_points)]))
+    given = "".join(prompt.split())
+    own = [code for code in newest_first if "".join(code.split()) not in given] or list(newest_first)
+
+    def wholeness(code: str) -> tuple[bool, bool]:
+        return all(_defines(code, name) for name in entry_points), _INCLUDE.search(code) is not None
+
+    best = max(own, key=wholeness)
+    return [*(code for code in reversed(own) if code not in best), best] if best else []
+
+
+def _with_earlier_parts(
+    blocks: list[tuple[str, str]], defined: list[set[str]], last: int, entry_points: Sequence[str]
+) -> str:
+    """Some models give a file in parts, with prose between them."""
     parts, have = [blocks[last][1]], set(defined[last])
-    for (language, code), names in zip(blocks[:last][::-1], defined[:last][::-1], strict=True):
-        if names & have or (len(have) == len(entry_points) and "#include" in parts[0]):
+    for index in reversed(range(last)):
+        (language, code), names = blocks[index], defined[index]
+        if names & have or (len(have) == len(entry_points) and _INCLUDE.search(parts[0])):
             break
         if names or (language in _C_LANGUAGES and _is_file_part(code)):
             parts.insert(0, code)
@@ -38,19 +63,20 @@ def _without_reasoning(reply: str) -> str:
 def _fenced_blocks(text: str) -> list[tuple[str, str]]:
     from markdown_it import MarkdownIt
 
-    # Models glue fences to the prose before them and to the last line of code.
-    text = re.sub(r"(?m)^([^`\n]*[^`\s>*-])[ \t]*(```[\w+]*)[ \t]*$", r"\1\n\2", text)
-    # With HTML on, a fence just after a tag such as <answer> would not be seen.
-    tokens = MarkdownIt("commonmark", {"html": False}).parse(text)
-    return [
-        (re.split(r"[\s:]", token.info.strip().lower())[0], token.content) for token in tokens if token.type == "fence"
-    ]
+    # Models wrap a whole answer as Markdown, and glue fences to the prose or code before and after them.
+    text = re.sub(r"\A\s*`{3,}(markdown|md)[ \t]*\n", "", text)
+    text = re.sub(r"(?m)^(?![ \t>*-]*```)([^`\n]+)(```[\w+]*)[ \t]*$", r"\1\n\2", text)
+    text = re.sub(r"(?m)^([ \t]*```(?:c|C|cpp)?)[ \t]*(?=#[ \t]*(include|define|pragma)|[A-Z][a-z]+ \w)", r"\1\n", text)
+    # With HTML or indented code on, a fence just after a tag such as <answer>, or an indented one, would not be seen.
+    tokens = MarkdownIt("commonmark", {"html": False}).disable(["code", "inline"]).parse(text)
+    fences = [(token.info.strip().lower(), token.content) for token in tokens if token.type == "fence"]
+    return [(re.split(r"[\s:]", info)[0], code) for info, code in fences if not info.startswith("diff")]
 
 
 def _defines(code: str, name: str) -> bool:
-    """Not a call, a prototype, a comment, or an outline whose body is `...`."""
-    definition = rf"\w[\s)]*\b{name}\s*\([^;{{}}]*\)\s*\{{(?!\s*(\.\.\.|…))"
-    return re.search(definition, _COMMENT.sub(" ", code)) is not None
+    """Not a call, a prototype, a comment, or an outline whose parameters or body are `...`."""
+    definition = rf"\w[\s)]*\b{name}\s*\((?!\s*(\.\.\.|…))[^;{{}}]{{0,2000}}\)\s*\{{(?!\s*(\.\.\.|…))"
+    return re.search(definition, _COMMENT_OR_STRING.sub(" ", code)) is not None
 
 
 def _is_file_part(code: str) -> bool:
@@ -60,6 +86,6 @@ def _is_file_part(code: str) -> bool:
 def _unfenced(text: str, entry_points: Sequence[str]) -> str:
     """Chat windows copy code without its fence, and some models write none."""
     start = _CODE_START.search(text)
-    ends = list(re.finditer(r"(?m)(\}[ \t;]*(/[/*].*)?|^[ \t]*#\s*(endif|pragma).*)$", text))
+    ends = list(re.finditer(r"(?m)(\}[ \t;]*(/[/*].*)?|^[ \t]*#[ \t]*(endif|pragma).*)$", text))
     code = text[start.start() : ends[-1].end()] + "\n" if start and ends else ""
     return code if any(_defines(code, name) for name in entry_points) else ""

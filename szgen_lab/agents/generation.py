@@ -6,10 +6,14 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from szgen_lab.agents.extract import extract_code
+from szgen_lab.agents.extract import versions
 from szgen_lab.models import Exchange
 from szgen_lab.prompting import Prompt
 from szgen_lab.verdicts import Verdict
+
+# Finish reasons, as OpenAI, Gemini, Mistral, vLLM, OpenRouter and DeepSeek spell them.
+_AT_TOKEN_LIMIT = ("length", "max_tokens", "model_length")
+_CUT_BY_ENDPOINT = ("content_filter", "safety", "recitation", "error", "abort", "insufficient_system_resource")
 
 
 def now() -> str:
@@ -37,14 +41,20 @@ class Generation:
 
     def answered(self, exchange: Exchange) -> "Generation":
         """This generation with one reply, and the source found in it."""
-        source, failure, reason = "", None, ""
-        if exchange.finish_reason == "length":
-            failure, reason = Verdict.TRUNCATED, "The reply hit the token limit. Raise it in the model's settings."
-        elif exchange.finish_reason == "content_filter":
-            failure, reason = Verdict.AGENT_ERROR, "The endpoint's content filter cut the reply."
-        elif not (source := extract_code(exchange.reply, self.prompt.entry_points)):
-            failure, reason = Verdict.NO_CODE, f"The reply has no code that defines {self.prompt.entry_points[0]}."
-        return dataclasses.replace(self, exchanges=(exchange,), source=source, failure=failure, reason=reason)
+        unjudged = dataclasses.replace(self, exchanges=(exchange,), source="", warnings=())
+        finish, names = (exchange.finish_reason or "").lower(), self.prompt.entry_points
+        if finish.startswith(_AT_TOKEN_LIMIT):
+            reason = "The reply hit the token limit. Raise it in the model's settings."
+            return dataclasses.replace(unjudged, failure=Verdict.TRUNCATED, reason=reason)
+        if finish.startswith(_CUT_BY_ENDPOINT):
+            reason = f"The endpoint cut the reply short, with the finish reason '{finish}'."
+            return dataclasses.replace(unjudged, failure=Verdict.AGENT_ERROR, reason=reason)
+        if not (found := versions(exchange.reply, names, self.prompt.text)):
+            reason = f"The reply has no code that defines {' and '.join(names)}."
+            return dataclasses.replace(unjudged, failure=Verdict.NO_CODE, reason=reason)
+        several = f"The reply holds {len(found)} versions of the code. The last whole file was taken."
+        warnings = (several,) if len(found) > 1 else ()
+        return dataclasses.replace(unjudged, source=found[-1], failure=None, reason="", warnings=warnings)
 
     def edited(self, source: str) -> "Generation":
         """A user's edit, which is credited to no model or agent."""

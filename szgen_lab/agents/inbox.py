@@ -8,7 +8,7 @@ from szgen_lab.errors import InputError
 from szgen_lab.models import Exchange
 from szgen_lab.progress import Progress
 from szgen_lab.prompting import Prompt
-from szgen_lab.resources import digest, read_text, written_atomically
+from szgen_lab.resources import MAX_TEXT_BYTES, digest, read_text, user_path, written_atomically
 
 
 class Inbox(Agent):
@@ -20,6 +20,8 @@ class Inbox(Agent):
 
     def validate(self, request: Request) -> None:
         request.prompt()
+        if len(request.settings.reply or "") > MAX_TEXT_BYTES:
+            raise InputError("The reply is larger than the limit of 1 MiB.")
         if request.settings.reply is not None and request.samples > 1:
             raise InputError("One pasted reply is one sample. For several, save them as files in the inbox.")
 
@@ -36,12 +38,14 @@ class Inbox(Agent):
 
 def _saved_reply(request: Request, prompt: Prompt, sample: int) -> str:
     """File names carry the prompt's digest, so that a reply is never taken for the answer to another prompt."""
-    folder = Path(request.settings.inbox).expanduser()
+    folder = user_path(request.settings.inbox)
     stem = f"{prompt.kernel}-{prompt.target}-{Path(prompt.tier).stem}-{digest(prompt.text)[:8]}"
     replies = [folder / f"{stem}.reply{f'-{number + 1}' if number else ''}.md" for number in range(request.samples)]
-    missing = [str(path) for path in replies if not path.exists() or not path.stat().st_size]
+    # An editor saves an empty file as a line break. Every file is read before any is judged.
+    texts = {path: read_text(path, "reply") if path.exists() else "" for path in replies}
+    missing = [str(path) for path, text in texts.items() if not text.strip()]
     if not missing:
-        return read_text(replies[sample], "reply")
+        return texts[replies[sample]]
     try:
         with written_atomically(folder / f"{stem}.prompt.md") as partial:
             partial.write_text(prompt.text, encoding="utf-8")

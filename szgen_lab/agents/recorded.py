@@ -31,13 +31,13 @@ class Recorded(Agent):
 
     def generate(self, request: Request, sample: int, progress: Progress) -> Generation:
         recording = self._recordings(request)[sample]
-        warnings = []
+        replay = recording.answered(recording.exchanges[-1])
+        warnings = list(replay.warnings)
         if request.prompt(recording.prompt.profile).text != recording.prompt.text:
             warnings.append(
                 f"Today's prompt for the profile {recording.prompt.profile} differs from the one that this reply "
                 f"answered on {recording.created[:10]}. The trial keeps the one that it answered."
             )
-        replay = recording.answered(recording.exchanges[-1])
         return dataclasses.replace(replay, agent=self.name, sample=sample, replayed=True, warnings=tuple(warnings))
 
     def _recordings(self, request: Request) -> list[Generation]:

@@ -43,7 +43,7 @@ def show(
 ) -> None:
     """Print a stored trial's result, prompt, reply or source."""
     from szgen_lab.cli import output
-    from szgen_lab.views.terminal import text, trial_view
+    from szgen_lab.views.terminal import trial_view
 
     with output.plain_warnings():
         found = lab.Store(store).find(trial)
@@ -52,7 +52,7 @@ def show(
         return
     generation = found.generation
     replies = "\n".join(exchange.reply for exchange in generation.exchanges)
-    print(text({"prompt": generation.prompt.text, "reply": replies, "source": generation.source}[part]).plain, end="")
+    output.show_text({"prompt": generation.prompt.text, "reply": replies, "source": generation.source}[part])
 
 
 @commands.command("list")

@@ -83,9 +83,14 @@ def run(
 ) -> None:
     """Get code from an agent, judge it and store the trial."""
     from szgen_lab.cli import output
-    from szgen_lab.resources import read_text
+    from szgen_lab.resources import read_stream, read_text
 
-    pasted = sys.stdin.read() if reply == "-" else None if reply is None else read_text(reply, "reply")
+    if reply == "-":
+        if sys.stdin.isatty():
+            output.complain("Paste the reply, then press Ctrl-D on an empty line.")
+        pasted: str | None = read_stream(sys.stdin.buffer, "pasted reply")
+    else:
+        pasted = None if reply is None else read_text(reply, "reply")
     settings = lab.AgentSettings(model, base_url, profile, max_calls, inbox, pasted, origin)
     options = lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout)
     field = lab.load_field(data, var=var, shape=shape, dtype=dtype, fill=fill)
@@ -98,7 +103,8 @@ def run(
     except lab.AwaitingReply as waiting:
         output.complain(str(waiting))
         trials = []
-    _finish(trials, as_json)
+    _show(trials, as_json)
+    raise typer.Exit(_exit_status(trials))
 
 
 @commands.command()
@@ -114,24 +120,40 @@ def judge(
     absolute: o.Abs = None,
     ranks: o.Ranks = None,
     threads: o.Threads = None,
+    seed: o.Seed = None,
+    timed: o.Timed = True,
+    timing_mib: o.TimingMib = None,
+    curve: o.Curve = True,
+    timeout: o.Timeout = 10,
     store: o.Store = None,
     as_json: o.Json = False,
 ) -> None:
     """Judge stored replies here, without calling a model."""
     from szgen_lab.cli import output
 
-    opened, options = lab.Store(store), lab.JudgeOptions(ranks, threads)
-    generations = [opened.find(trial).generation] if trial else opened.pending()
+    opened, options = lab.Store(store), lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout)
+    with output.plain_warnings():
+        generations = opened.pending() if trial is None else [opened.find(trial).generation]
     if not generations:
         raise lab.InputError(f"No reply in {opened.folder} awaits judging. Name a trial to judge it again.")
     field = lab.load_field(data, var=var, shape=shape, dtype=dtype, fill=fill)
     shared = {"kernel": kernel, "data": field, "rel": rel, "absolute": absolute, "options": options, "store": opened}
+    trials, refusals = [], []
     with output.working() as progress:
-        trials = [lab.judge_generation(generation, progress=progress, **shared) for generation in generations]
-    _finish(trials, as_json)
+        for generation in generations:
+            # A reply for another value type or kernel must not hold up the rest.
+            try:
+                trials.append(lab.judge_generation(generation, progress=progress, **shared))
+            except lab.InputError as refusal:
+                refusals.append(str(refusal))
+    if trials:
+        _show(trials, as_json)
+    if refusals:
+        raise lab.InputError(f"{len(refusals)} of {len(generations)} not judged. {' '.join(dict.fromkeys(refusals))}")
+    raise typer.Exit(_exit_status(trials))
 
 
-def _finish(trials: Sequence["Trial"], as_json: bool) -> None:
+def _show(trials: Sequence["Trial"], as_json: bool) -> None:
     from szgen_lab.cli import output
     from szgen_lab.views.terminal import trial_view
 
@@ -139,4 +161,7 @@ def _finish(trials: Sequence["Trial"], as_json: bool) -> None:
         output.show_json([trial.summary() for trial in trials])
     for trial in () if as_json else trials:
         output.show(trial_view(trial))
-    raise typer.Exit(3 if all(trial.result.verdict in ("unavailable", "agent_error") for trial in trials) else 0)
+
+
+def _exit_status(trials: Sequence["Trial"]) -> int:
+    return 3 if all(trial.result.verdict in ("unavailable", "agent_error") for trial in trials) else 0

@@ -9,7 +9,8 @@ from szgen_lab.errors import InputError
 from szgen_lab.fields.field import Field
 
 DEFAULT_REL = 1e-3
-_SMALL_FILLS = (-99999.0, -32768.0, -32767.0, -9999.9, -9999.0, -999.9, -999.0, 9999.0, 32767.0, 99999.0)
+_NINES = (99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999)
+_SENTINELS = np.array([*_NINES, *(-nines for nines in _NINES), -99, -32768, -32767, 32767, 65535], np.float32)
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,17 @@ class ErrorBound:
         given = next((value for value in (absolute, rel) if value is not None), DEFAULT_REL)
         try:
             value = float(given)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             raise InputError(f"The error bound must be a number such as 1e-3, not '{given}'.") from error
         return cls(value, relative=absolute is None)
 
     def absolute_for(self, field: Field) -> float:
         if not self.relative:
             return self.value
-        suspect = suspected_fill(field)
-        if suspect is not None:
+        if suspect := suspected_fill(field):
             raise InputError(
-                f"{field.name} holds {suspect:.9g}, far from its other values, which would inflate a relative bound. "
-                f"If it marks missing data, pass --fill {suspect:.9g}; if it is real, give the bound with --abs."
+                f"{field.name} holds {suspect}, far from its other values, which would inflate a relative bound. "
+                f"If it marks missing data, pass --fill {suspect}; if it is real, give the bound with --abs."
             )
         bound = self.value * field.value_range
         if bound == math.inf:
@@ -48,14 +48,31 @@ class ErrorBound:
         return bound or float(np.finfo(field.dtype).tiny)
 
 
-def suspected_fill(field: Field) -> float | None:
-    """An extreme that looks like an undeclared fill: huge and alone, or a usual sentinel well apart from the rest."""
+def fill_warnings(field: Field) -> tuple[str, ...]:
+    """An absolute bound is unharmed by an undeclared fill, but the range is not, and PSNR is taken from that."""
+    if not (suspect := suspected_fill(field)):
+        return ()
+    return (
+        f"{field.name} holds {suspect}, far from its other values, and it counts as data in the range and the PSNR. "
+        f"If it marks missing data, pass --fill {suspect}.",
+    )
+
+
+def suspected_fill(field: Field) -> str | None:
+    """An extreme that looks like an undeclared fill: huge and alone, or a usual sentinel well apart from the rest.
+
+    It is spelled with the digits that `--fill` needs to match it.
+    """
     for extreme in field.extremes:
-        is_sentinel = extreme in np.array(_SMALL_FILLS, field.dtype)
-        if not is_sentinel and abs(extreme) < 1e9:
+        is_huge = abs(extreme) >= 1e9
+        if not is_huge and np.float32(extreme) not in _SENTINELS:
             continue
-        others = (values[(values != extreme) & (values != -extreme)] for values in field.valid_blocks())
-        largest = max((float(np.abs(values).max()) for values in others if values.size), default=math.inf)
-        if abs(extreme) > largest * (2 if is_sentinel else 1000):
-            return extreme
+        others = (values[np.abs(values) != abs(extreme)] for values in field.valid_blocks())
+        ends = [float(end) for values in others if values.size for end in (values.min(), values.max())]
+        if not ends:
+            continue
+        low, high = min(ends), max(ends)
+        gap = max(low - extreme, extreme - high)
+        if abs(extreme) > 1000 * max(-low, high) if is_huge else gap > (high - low) / 2:
+            return str(field.values.dtype.type(extreme))
     return None

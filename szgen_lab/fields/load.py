@@ -1,17 +1,21 @@
 """One door for input data: a catalogue name, a file or an array becomes a `Field`."""
 
 import dataclasses
+import math
 import os
+import tokenize
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import numpy.typing as npt
 
 from szgen_lab.errors import InputError, choose
 from szgen_lab.fields.catalogue import DEFAULT_FIELD, catalogue
 from szgen_lab.fields.field import VALUE_TYPES, Array, Field
 from szgen_lab.fields.limits import require_room
 from szgen_lab.fields.raw import parse_dtype, parse_shape, read_raw
+from szgen_lab.resources import user_path
 
 FieldSource = Field | Array | str | os.PathLike[str]
 
@@ -21,14 +25,14 @@ def load_field(
     *,
     var: str | None = None,
     shape: str | int | Sequence[int] | None = None,
-    dtype: str | None = None,
+    dtype: npt.DTypeLike | None = None,
     fill: float | Sequence[float] | None = None,
 ) -> Field:
     """`shape` and `dtype` describe a raw file. Elsewhere they reshape a flat array and convert without loss."""
     axes = None if shape is None else parse_shape(shape)
     value_type = None if dtype is None else parse_dtype(dtype)
     field = _read(data, var, axes, value_type)
-    require_room(field.name, field.values.shape, field.values.itemsize)
+    require_room(field.name, field.values.shape, (value_type or field.values.dtype).itemsize)
     values = _plain(field.name, _shaped(field.name, field.values, axes), value_type)
     fills = _fills(field, values.dtype, fill)
     if values is field.values and fills == field.fills:
@@ -38,14 +42,14 @@ def load_field(
 
 def _read(data: FieldSource, var: str | None, shape: tuple[int, ...] | None, dtype: np.dtype | None) -> Field:
     if var is not None:
-        raise InputError("--var names a variable of a NetCDF or HDF5 file, and this data has no variables.")
+        raise InputError("--var is for files with variables, and only .npy and raw files are read. Leave it out.")
     if isinstance(data, Field):
         return data
     if not isinstance(data, str | os.PathLike):
         return Field("array", np.asanyarray(data), origin="user's array")
-    path = Path(data).expanduser()
-    if not path.is_file():
-        if path.suffix or len(path.parts) > 1 or path.is_dir():
+    path = user_path(data)
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        if path.suffix or len(path.parts) > 1:
             raise InputError(f"There is no file {path}.")
         return catalogue()[choose("field", str(data), catalogue())].load()
     try:
@@ -58,7 +62,7 @@ def _read(data: FieldSource, var: str | None, shape: tuple[int, ...] | None, dty
 def _read_npy(path: Path) -> Array:
     try:
         mapped: Array = np.lib.format.open_memmap(path, mode="r")
-    except ValueError as error:
+    except (ValueError, TypeError, SyntaxError, tokenize.TokenError) as error:
         raise InputError(f"{path.name} is not a whole .npy array of numbers: {error}") from error
     require_room(path.name, mapped.shape, mapped.itemsize)
     return np.array(mapped, order="C")
@@ -67,7 +71,7 @@ def _read_npy(path: Path) -> Array:
 def _shaped(name: str, values: Array, shape: tuple[int, ...] | None) -> Array:
     if shape is None or shape == values.shape:
         return values
-    if values.ndim > 1 or values.size != np.prod(shape):
+    if values.ndim > 1 or values.size != math.prod(shape):
         raise InputError(f"{name} has the shape {values.shape}, not {shape}. Leave --shape out.")
     return values.reshape(shape)
 
@@ -79,7 +83,8 @@ def _plain(name: str, values: Array, dtype: np.dtype | None) -> Array:
         raise InputError(f"{name} holds {values.dtype.name}, and a field is float32 or float64.{advice}")
     target = (values.dtype if dtype is None else dtype).name
     if isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan)
+        unmasked = _plain(name, values.filled(0), dtype)
+        return np.ascontiguousarray(np.where(np.ma.getmaskarray(values), np.nan, unmasked))
     with np.errstate(over="ignore", invalid="ignore"):
         plain = np.ascontiguousarray(values, dtype=target)
         if target != values.dtype.name and not np.array_equal(plain.astype(values.dtype), values, equal_nan=True):
@@ -90,6 +95,12 @@ def _plain(name: str, values: Array, dtype: np.dtype | None) -> Array:
 def _fills(field: Field, dtype: np.dtype, given: float | Sequence[float] | None) -> tuple[float, ...]:
     """Fills are compared in the type that they were stored in: 1e35 is not the same number in both."""
     stored = field.values.dtype if field.values.dtype.kind == "f" else dtype
+    try:
+        asked = np.atleast_1d([] if given is None else given).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A fill value must be a number such as 1e35, not '{given}'.") from error
     with np.errstate(over="ignore"):
-        fills = np.array([*field.fills, *np.atleast_1d([] if given is None else given)], stored)
+        # Data widened from float32 holds its fill as float32 rounded it.
+        widened = [fill for fill in asked.astype(np.float32) if (field.values == fill).any()]
+        fills = np.array([*field.fills, *asked, *widened], stored)
     return tuple(dict.fromkeys(fills[np.isfinite(fills)].tolist()))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import numpy.typing as npt
 
 from szgen_lab.errors import InputError
 from szgen_lab.fields.field import Array
@@ -15,9 +16,9 @@ _SUFFIX_TYPES = {".f32": "float32", ".f64": "float64", ".d64": "float64"}
 _TYPE_NAMES = {"f32": "float32", "float": "float32", "f64": "float64", "d64": "float64"}
 
 
-def parse_dtype(name: str) -> np.dtype:
+def parse_dtype(name: npt.DTypeLike) -> np.dtype:
     """`float` is C's here, not Python's. `>f4` and `>f8` name big-endian values."""
-    text = name.strip().lower()
+    text = name.strip().lower() if isinstance(name, str) else np.dtype(name).str
     try:
         dtype = np.dtype(_TYPE_NAMES.get(text, text))
     except (TypeError, ValueError, SyntaxError):
@@ -40,9 +41,14 @@ def read_raw(path: Path, shape: tuple[int, ...] | None, dtype: np.dtype | None) 
     implied = _SUFFIX_TYPES.get(path.suffix.lower())
     if dtype is None:
         if implied is None:
-            raise InputError(f"{path.name} is read as raw values of unknown type. Pass --dtype float32 or float64.")
+            raise InputError(
+                f"{path.name} is not a .npy file, so it is read as raw values with no header. If it is that, pass "
+                "--dtype float32 or float64. Save any other format as .npy first."
+            )
         dtype = np.dtype(implied)
     file_bytes = path.stat().st_size
+    if not file_bytes:
+        raise InputError(f"{path.name} is empty.")
     if shape is None:
         raise InputError(
             f"{path.name} is a raw file of {file_bytes // dtype.itemsize} {dtype.name} values and does not say its "

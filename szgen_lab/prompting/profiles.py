@@ -3,11 +3,10 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from szgen_lab.errors import InputError, choose
 from szgen_lab.hardware import this_machine
-from szgen_lab.resources import read_yaml, shipped
+from szgen_lab.resources import read_yaml, shipped, user_path
 
 DETECTED = "detected"
 
@@ -22,14 +21,27 @@ class Profile:
 def prompt_folders() -> list[Path]:
     """A file in the folder that SZGEN_PROMPTS names replaces the shipped one."""
     own = os.environ.get("SZGEN_PROMPTS")
-    if own and not Path(own).is_dir():
+    if own and not user_path(own).is_dir():
         raise InputError(f"SZGEN_PROMPTS names {own}, which is not a folder.")
-    return [Path(own), shipped("prompts")] if own else [shipped("prompts")]
+    return [user_path(own), shipped("prompts")] if own else [shipped("prompts")]
 
 
-def _named() -> dict[str, Any]:
-    files = (folder / "hardware.yaml" for folder in prompt_folders())
-    return dict(read_yaml(next(file for file in files if file.exists()), "list of hardware profiles"))
+def _named() -> dict[str, Profile]:
+    """A user's profiles add to the shipped ones, which the recorded replies need."""
+    profiles: dict[str, Profile] = {}
+    for file in (folder / "hardware.yaml" for folder in reversed(prompt_folders())):
+        entries = (read_yaml(file, "list of hardware profiles") if file.exists() else None) or {}
+        if not isinstance(entries, dict):
+            raise InputError(f"{file} must map each profile's name to its description and features.")
+        profiles |= {str(name): _profile(str(name), entry, file) for name, entry in entries.items()}
+    return profiles
+
+
+def _profile(name: str, entry: object, file: Path) -> Profile:
+    match entry:
+        case {"description": str(description), "features": list(features)} if description.strip():
+            return Profile(name, description.strip(), tuple(str(feature).lower() for feature in features))
+    raise InputError(f"{name} in {file} needs a description, and features as a list such as [avx2, fma].")
 
 
 def profile_names() -> list[str]:
@@ -39,8 +51,7 @@ def profile_names() -> list[str]:
 def find_profile(name: str) -> Profile:
     name = choose("hardware profile", name, profile_names())
     if name != DETECTED:
-        entry = _named()[name]
-        return Profile(name, entry["description"], tuple(entry["features"]))
+        return _named()[name]
     machine = this_machine()
     facts = [f"{machine.cpu} ({machine.architecture}) with {machine.cpus} usable CPUs"]
     facts += [f"instruction sets {', '.join(machine.features)}"] if machine.features else []

@@ -7,9 +7,10 @@ from pathlib import Path
 import jinja2
 
 from szgen_lab.errors import InputError, choose
+from szgen_lab.fields.field import VALUE_TYPES
 from szgen_lab.kernels import Kernel
 from szgen_lab.prompting.profiles import DETECTED, find_profile, prompt_folders
-from szgen_lab.resources import read_text
+from szgen_lab.resources import read_text, user_path
 from szgen_lab.targets import Target
 
 TIERS = ("regular", "knowledgeable", "expert")
@@ -33,6 +34,7 @@ def build_prompt(
     kernel: Kernel, target: Target, tier: str | os.PathLike[str], dtype: str = "float32", profile: str = DETECTED
 ) -> Prompt:
     """`tier` is a tier's name, or a file whose text becomes the guidance as it stands."""
+    dtype = choose("value type", dtype, VALUE_TYPES)
     hardware, functions = find_profile(profile), kernel.functions(dtype)
     context = {
         "kernel": kernel,
@@ -42,7 +44,7 @@ def build_prompt(
         "prototypes": [function.prototype(target.extra_parameters) for function in functions],
     }
     tier = os.fspath(tier)
-    if tier.lower() not in TIERS and (Path(tier).suffix or len(Path(tier).parts) > 1 or Path(tier).is_file()):
+    if tier.lower() not in TIERS and _names_a_file(tier):
         guidance = read_text(tier, "prompt file")
         if not guidance.strip():
             raise InputError(f"The prompt file {tier} is empty.")
@@ -50,23 +52,36 @@ def build_prompt(
         tier = choose("tier", tier, TIERS)
         guidance = _render(f"tiers/{tier}.md", kernel, context)
     text = _render("task.md", kernel, context | {"guidance": guidance})
+    if guidance.strip() not in text:
+        raise InputError("The prompt template task.md must hold {{ guidance }}, or every tier would be the same.")
     promised = hardware.features if hardware.description in text else ()
     names = tuple(function.name for function in functions)
     return Prompt(text, kernel.name, target.name, tier, dtype, hardware.name, promised, names)
 
 
+def _names_a_file(tier: str) -> bool:
+    path = user_path(tier)
+    return bool(path.suffix) or len(path.parts) > 1 or os.path.isfile(path)  # noqa: PTH113 (never raises)
+
+
 def _render(template: str, kernel: Kernel, context: dict[str, object]) -> str:
-    # A user's own kernel keeps its expert guidance in its folder.
-    own = kernel.folder / "expert.md"
-    own_templates = {f"expert/{kernel.name}.md": read_text(own, "expert guidance")} if own.exists() else {}
-    loaders = [jinja2.DictLoader(own_templates), jinja2.FileSystemLoader(prompt_folders(), encoding="utf-8-sig")]
+    def load(name: str) -> str:
+        # A user's own kernel keeps its expert guidance in its folder.
+        files = [kernel.folder / "expert.md"] if name == f"expert/{kernel.name}.md" else []
+        files += [folder / name for folder in prompt_folders()]
+        for file in filter(Path.is_file, files):
+            return read_text(file, "prompt template")
+        raise InputError(f"The prompt template {name} is missing. Write it as {files[0]}.")
+
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader(loaders),
+        loader=jinja2.FunctionLoader(load),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
     try:
         return environment.get_template(template).render(context)
-    except jinja2.TemplateError as error:
+    except jinja2.TemplateSyntaxError as error:
+        raise InputError(f"The prompt template {error.name}, line {error.lineno}: {error.message}") from error
+    except (jinja2.TemplateError, TypeError, ArithmeticError, RecursionError) as error:
         raise InputError(f"The prompt template {template} cannot be filled in: {error}") from error

@@ -1,8 +1,10 @@
 """Judging a source file, with no agent and no store."""
 
+import dataclasses
 import os
 
 from szgen_lab.fields import DEFAULT_FIELD, ErrorBound, load_field
+from szgen_lab.fields.bound import fill_warnings
 from szgen_lab.fields.load import FieldSource
 from szgen_lab.judge import Assignment, JudgeOptions, Result, judge
 from szgen_lab.judge.judge import require_matching_type
@@ -25,6 +27,13 @@ def assign(
     return Assignment.of(*found, load_field(data), bound, options or JudgeOptions())
 
 
+def judged(source: str, task: Assignment, progress: Progress | None, *, serial: bool = False) -> Result:
+    """The judge's result, with any doubt about the field that it was measured on."""
+    result = judge(source, task, progress, serial=serial)
+    doubts = () if result.ratio is None else fill_warnings(task.field)
+    return dataclasses.replace(result, warnings=result.warnings + doubts)
+
+
 def check(
     source: str | os.PathLike[str],
     kernel: Kernel | str = DEFAULT_KERNEL,
@@ -39,11 +48,11 @@ def check(
     """Judges the file `source`, or the lab's own "tuned" or "reference" code. The bound defaults to rel 1e-3."""
     task = assign(kernel, target, data, rel, absolute, options)
     if source == "reference":
-        return judge(task.kernel.reference(task.field.dtype), task, progress, serial=True)
+        return judged(task.kernel.reference(task.field.dtype), task, progress, serial=True)
     if source == "tuned":
-        return judge(task.kernel.tuned(task.target.name, task.field.dtype), task, progress)
+        return judged(task.kernel.tuned(task.target.name, task.field.dtype), task, progress)
     text = read_text(source, "source file")
-    result = judge(text, task, progress)
+    result = judged(text, task, progress)
     if result.verdict is Verdict.BUILD_ERROR and task.kernel.has_value_type and "signature" in result.reason:
         require_matching_type(text, task)
     return result

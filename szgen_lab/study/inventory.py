@@ -77,7 +77,10 @@ def _sandbox() -> Finding:
 def _target(target: Target) -> Finding:
     if lack := why_unavailable(target):
         return Finding("target", target.name, False, lack)
-    result = check("tuned", "lorenzo", target, options=JudgeOptions(timed=False))
+    try:
+        result = check("tuned", "lorenzo", target, options=JudgeOptions(timed=False))
+    except (Unavailable, OSError) as error:
+        return Finding("target", target.name, False, str(error))
     if result.verdict is not Verdict.OK:
         return Finding("target", target.name, False, result.reason)
     team = target.timed_team(None, None)

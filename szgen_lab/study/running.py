@@ -2,21 +2,30 @@
 
 import dataclasses
 import os
+import re
 
 from szgen_lab.agents import DEFAULT_AGENT, Agent, AgentSettings, Generation, Request, find_agent
 from szgen_lab.errors import InputError
 from szgen_lab.fields import DEFAULT_FIELD
 from szgen_lab.fields.load import FieldSource
-from szgen_lab.hardware import this_machine
-from szgen_lab.judge import Assignment, JudgeOptions, Result, judge
+from szgen_lab.hardware import cpu_info
+from szgen_lab.judge import Assignment, JudgeOptions, Result
 from szgen_lab.kernels import DEFAULT_KERNEL, Kernel, find_kernel
 from szgen_lab.progress import Progress
 from szgen_lab.prompting import DEFAULT_TIER
-from szgen_lab.study.checking import assign
+from szgen_lab.study.checking import assign, judged
 from szgen_lab.study.store import Store, StoreLike
 from szgen_lab.study.trial import Trial
 from szgen_lab.targets import DEFAULT_TARGET, Target, find_target
 from szgen_lab.verdicts import Verdict
+
+MAX_SAMPLES = 1000
+# What gcc says when code uses an instruction set that the CPU lacks, and how a source asks for one.
+_MISSING_INSTRUCTIONS = re.compile(
+    r"target specific option mismatch|needs isa option|(intrin|cpuid|arm_neon|arm_sve)\.h: No such file"
+    r"|error: #error|error: .*(\btarget\b|__builtin_(ia32|cpu)_)"
+)
+_TESTS_FOR_INSTRUCTIONS = re.compile(r"#\s*(el)?if.*__(AVX|FMA|BMI|SSE|ARM_|x86_64)")
 
 
 def run(
@@ -35,8 +44,8 @@ def run(
     progress: Progress | None = None,
 ) -> list[Trial]:
     """Gets `samples` candidates from an agent, judges them and stores them. Bad input is refused before any call."""
-    if samples < 1:
-        raise InputError(f"samples must be at least 1, not {samples}.")
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise InputError(f"samples must be from 1 to {MAX_SAMPLES}, not {samples}.")
     task, chosen = assign(kernel, target, data, rel, absolute, options), find_agent(agent)
     request = Request(task.kernel, task.target, os.fspath(tier), task.field.dtype, settings or AgentSettings(), samples)
     opened, progress = Store.of(store), progress or Progress()
@@ -97,15 +106,21 @@ def _judge(generation: Generation, task: Assignment, store: Store, progress: Pro
     if generation.failure:
         result = task.result(generation.failure, generation.reason)
     else:
-        result = _excused_if_cpu_lacks(judge(generation.source, task, progress), generation)
+        result = _excused_if_cpu_lacks(judged(generation.source, task, progress), generation)
     trial = Trial(generation, result)
     store.save(trial)
     return trial
 
 
 def _excused_if_cpu_lacks(result: Result, generation: Generation) -> Result:
-    lacking = [name for name in generation.prompt.promised_features if name not in this_machine().features]
-    could_be_the_cpu = result.verdict is Verdict.BUILD_ERROR or "(SIGILL)" in result.reason
+    """Any other fault, such as a syntax error, stays the candidate's: excusing it would raise the pass rate."""
+    flags = cpu_info().get("flags", cpu_info().get("Features", "")).split()
+    lacking = [name for name in generation.prompt.promised_features if name not in flags]
+    if result.verdict is Verdict.BUILD_ERROR:
+        signs = (_MISSING_INSTRUCTIONS.search(result.build_log), _TESTS_FOR_INSTRUCTIONS.search(generation.source))
+        could_be_the_cpu = any(signs)
+    else:
+        could_be_the_cpu = result.verdict is Verdict.CRASHED and "(SIGILL)" in result.reason
     if not lacking or not could_be_the_cpu:
         return result
     reason = f"The prompt promised {', '.join(lacking)}, which this CPU lacks. {result.reason}"

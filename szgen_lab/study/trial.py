@@ -7,6 +7,7 @@ from typing import Any
 from szgen_lab.agents import Generation
 from szgen_lab.agents.generation import now
 from szgen_lab.judge import Result
+from szgen_lab.resources import digest
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Trial:
             "agent": generation.agent,
             "model": generation.model,
             "tier": generation.prompt.tier,
+            "profile": generation.prompt.profile,
+            "prompt_digest": digest(generation.prompt.text),
             "sample": generation.sample,
             "model_calls": len(generation.exchanges),
             "input_tokens": generation.total("input_tokens"),
