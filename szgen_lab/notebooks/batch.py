@@ -2,11 +2,13 @@
 
 import datetime
 import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jupyter_client.manager import AsyncKernelManager
+from traitlets.config import Config
 
 from szgen_lab.errors import Unavailable
 from szgen_lab.judge import JudgeOptions
@@ -60,6 +62,14 @@ class _Kernel(AsyncKernelManager):
 def _execute(name: str, output: Path, parameters: dict[str, Any]) -> None:
     import papermill
 
-    papermill.execute_notebook(
-        shipped("notebooks", name), output, parameters, progress_bar=False, kernel_manager_class=_Kernel
-    )
+    # Sockets in a private folder: over TCP, other users of the machine could listen in.
+    with tempfile.TemporaryDirectory(prefix="szgen-") as private:
+        config = Config({"KernelManager": {"transport": "ipc", "ip": f"{private}/kernel"}})
+        papermill.execute_notebook(
+            shipped("notebooks", name),
+            output,
+            parameters,
+            progress_bar=False,
+            kernel_manager_class=_Kernel,
+            config=config,
+        )

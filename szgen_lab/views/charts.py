@@ -80,7 +80,7 @@ def rate_distortion_chart(trial: Trial) -> alt.TopLevelMixin:
         side: dict[str, Any] = {"align": "right", "dx": -20} if is_on_the_right else {"align": "left", "dx": 20}
         layers += [
             _on_axes(chosen).mark_point(color=INK, size=900, strokeWidth=1.2, opacity=1),
-            _on_axes(chosen).mark_text(color=INK, dy=-8 if is_on_the_right else 8, **side).encode(text="label:N"),
+            _on_axes(chosen).mark_text(color=INK, dy=-16 if is_on_the_right else 16, **side).encode(text="label:N"),
         ]
     if not rows:
         layers = [alt.Chart(alt.Data(values=[{}])).mark_text(color=INK, text="No point has a PSNR.")]
@@ -90,7 +90,7 @@ def rate_distortion_chart(trial: Trial) -> alt.TopLevelMixin:
 
 def _on_axes(rows: list[dict[str, Any]]) -> alt.Chart:
     return alt.Chart(alt.Data(values=rows)).encode(
-        alt.X("bits_per_value:Q", title="Bits per value", axis=alt.Axis(tickCount=8)),
+        alt.X("bits_per_value:Q", title="Bits per value", scale=alt.Scale(zero=True), axis=alt.Axis(tickCount=8)),
         alt.Y("psnr_db:Q", title="PSNR (dB)", scale=alt.Scale(zero=False, padding=18), axis=alt.Axis(tickCount=5)),
     )
 

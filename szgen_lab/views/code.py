@@ -4,14 +4,17 @@ import difflib
 import re
 from dataclasses import dataclass
 
+import pygments
 from markupsafe import Markup
-from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import CLexer
+from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 
 from szgen_lab.views.wording import printable
 
 _CONTEXT_LINES = 3
+# Most tokens are of these kinds, and an element for each makes a notebook slow to open.
+_UNCOLOURED = (Name, Operator, Punctuation, Whitespace)
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,9 @@ class Line:
 
 def highlighted(source: str) -> list[Line]:
     # Pygments strips leading blank lines by default, which would shift every number.
-    html = highlight(printable(source), CLexer(stripnl=False), HtmlFormatter(nowrap=True))
+    tokens = CLexer(stripnl=False).get_tokens(printable(source))
+    plain = ((Text if kind in _UNCOLOURED else kind, text) for kind, text in tokens)
+    html = pygments.format(plain, HtmlFormatter(nowrap=True))
     lines = html.split("\n")[: len(_lines(source))]
     return [Line("same", number, Markup(line)) for number, line in enumerate(lines, 1)]
 

@@ -1,6 +1,6 @@
 """Trials as plain notebook outputs. Unlike widgets, these survive Papermill and saving."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from IPython.display import display
 
@@ -12,19 +12,19 @@ from szgen_lab.views.rendering import as_bundle
 from szgen_lab.views.wording import printable
 
 
-def show(trial: Trial, *, code: bool = True) -> None:
-    """Displays a trial's code, verdict and charts."""
-    if code and trial.generation.source:
-        _display(render("source", generation=trial.generation, lines=highlighted(trial.generation.source)), "The code")
+def show(trial: Trial, *, fold_code: bool = False) -> None:
+    """Displays a trial's verdict, charts and code."""
     _display(render("result", trial=trial, charts=[]), _verdict_line(trial))
     for chart in charts(trial):
         data, metadata = as_bundle(chart)
         display(data, metadata=metadata, raw=True)
+    if source := trial.generation.source:
+        _display(render("listing", generation=trial.generation, lines=highlighted(source), folded=fold_code), source)
 
 
 def show_table(trials: Iterable[Trial]) -> None:
     """Displays one row for each trial."""
-    listed: Sequence[Trial] = list(trials)
+    listed = list(trials)
     _display(render("table", trials=listed), "\n".join(map(_verdict_line, listed)))
 
 

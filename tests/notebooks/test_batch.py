@@ -34,7 +34,7 @@ def test_papermill_runs_one_trial(program):
     assert done.returncode == 0, done.stderr
     (trial,) = Store().trials()
     assert (trial.result.kernel, trial.result.rel) == ("lorenzo", 1e-4)
-    code, card = outputs("out.ipynb", "text/html")
+    card, code = outputs("out.ipynb", "text/html")
     assert "sz_lorenzo" in code
     assert trial.result.verdict.in_plain_words in card
     assert len(outputs("out.ipynb", "image/png")) == bool(trial.result.speeds)

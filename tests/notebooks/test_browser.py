@@ -102,7 +102,7 @@ def test_pick_run_cancel_edit_and_reload(page, serving):
         expect(shown(page, ".sz-chart").last).to_contain_text("chosen: relative 0.01")
         assert [trial.result.rel for trial in Store().trials()] == [1e-2]
 
-        page.get_by_label("Tier").select_option("regular")
+        page.get_by_label("Tier", exact=True).select_option("regular")
         expect(page.get_by_text("Changed since the last run: tier")).to_be_visible()
         expect(shown(page, ".sz-verdict")).to_have_count(0)
 
@@ -150,7 +150,7 @@ def test_a_second_lab_keeps_the_users_cells_and_runs_none_of_them(page, serving)
         shown(page, "textarea").fill("// not yet run")
         expect(button(page, "Discard edit")).to_be_enabled()
         with page.expect_response(lambda response: response.request.method == "PUT" and "contents" in response.url):
-            page.keyboard.press("Control+s")
+            page.locator("[data-command='docmanager:save']:visible").click()
         notebook = nbformat.read(path, 4)
         assert notebook.cells[1].outputs
         notebook.cells.insert(0, nbformat.v4.new_code_cell("open('ran', 'w')"))

@@ -8,8 +8,10 @@
     if (!panel?.sessionContext || !panel.content?.widgets || seen.has(panel)) return;
     seen.add(panel);
     await panel.context.ready;
-    await panel.sessionContext.ready;
     const notebook = panel.content;
+    const wasDirty = panel.model.dirty;
+    const textBefore = textOf(notebook);
+    await panel.sessionContext.ready;
     const index = notebook.widgets.findIndex(
       (cell) => cell.model.type === "code" && cell.model.sharedModel.getSource().trim() === LAB_CELL,
     );
@@ -19,8 +21,6 @@
       seen.delete(panel);
       return;
     }
-    const wasDirty = panel.model.dirty;
-    const textBefore = textOf(notebook);
     app.shell.collapseLeft();
     notebook.deselectAll();
     notebook.activeCellIndex = index;
