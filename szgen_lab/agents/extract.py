@@ -57,7 +57,7 @@ def _with_earlier_parts(
 def _without_reasoning(reply: str) -> str:
     """Reasoning holds drafts. Some servers drop its opening tag, and a cut-off reply lacks the closing one."""
     after_reasoning = re.split(r"</(?:think|thinking|thought|reasoning)>", reply)[-1]
-    return re.split(r"(?m)^\s*<(?:think|thinking|thought|reasoning)>", after_reasoning)[0]
+    return re.split(r"(?m)^[ \t]*<(?:think|thinking|thought|reasoning)>", after_reasoning)[0]
 
 
 def _fenced_blocks(text: str) -> list[tuple[str, str]]:

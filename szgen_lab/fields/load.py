@@ -14,7 +14,7 @@ from szgen_lab.errors import InputError, choose
 from szgen_lab.fields.catalogue import DEFAULT_FIELD, catalogue
 from szgen_lab.fields.field import VALUE_TYPES, Array, Field
 from szgen_lab.fields.limits import require_room
-from szgen_lab.fields.raw import parse_dtype, parse_shape, read_raw
+from szgen_lab.fields.raw import parse_dtype, parse_shape, read_raw, require_plausible_byte_order
 from szgen_lab.resources import user_path
 
 FieldSource = Field | Array | str | os.PathLike[str]
@@ -31,7 +31,8 @@ def load_field(
     """`shape` and `dtype` describe a raw file. Elsewhere they reshape a flat array and convert without loss."""
     axes = None if shape is None else parse_shape(shape)
     value_type = None if dtype is None else parse_dtype(dtype)
-    field = _read(data, var, axes, value_type)
+    states_byte_order = isinstance(dtype, str) and dtype.strip().startswith(("<", ">"))
+    field = _read(data, var, axes, value_type, states_byte_order)
     require_room(field.name, field.values.shape, (value_type or field.values.dtype).itemsize)
     values = _plain(field.name, _shaped(field.name, field.values, axes), value_type)
     fills = _fills(field, values.dtype, fill)
@@ -40,7 +41,9 @@ def load_field(
     return dataclasses.replace(field, values=values, fills=fills)
 
 
-def _read(data: FieldSource, var: str | None, shape: tuple[int, ...] | None, dtype: np.dtype | None) -> Field:
+def _read(
+    data: FieldSource, var: str | None, shape: tuple[int, ...] | None, dtype: np.dtype | None, states_byte_order: bool
+) -> Field:
     if var is not None:
         raise InputError("--var is for files with variables, and only .npy and raw files are read. Leave it out.")
     if isinstance(data, Field):
@@ -52,10 +55,13 @@ def _read(data: FieldSource, var: str | None, shape: tuple[int, ...] | None, dty
         if path.suffix or len(path.parts) > 1:
             raise InputError(f"There is no file {path}.")
         return catalogue()[choose("field", str(data), catalogue())].load()
+    is_npy = path.suffix.lower() == ".npy"
     try:
-        values = _read_npy(path) if path.suffix.lower() == ".npy" else read_raw(path, shape, dtype)
+        values = _read_npy(path) if is_npy else read_raw(path, shape, dtype)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if not is_npy and not states_byte_order and values.dtype.isnative:
+        require_plausible_byte_order(path.name, values)
     return Field(path.name, values, origin="user's file")
 
 

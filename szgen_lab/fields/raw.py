@@ -65,3 +65,23 @@ def read_raw(path: Path, shape: tuple[int, ...] | None, dtype: np.dtype | None) 
         raise InputError(f"{path.name} is named as {implied} but was asked for as {dtype.name}. Correct one of them.")
     require_room(path.name, shape, dtype.itemsize)
     return np.fromfile(path, dtype).reshape(shape)
+
+
+def require_plausible_byte_order(name: str, values: Array) -> None:
+    """Values read in the wrong byte order are still numbers, and would give a believable ratio and PSNR."""
+    sample = np.ascontiguousarray(values.reshape(-1)[:: values.size // 4096 + 1])
+    if _looks_scrambled(sample) and not _looks_scrambled(sample.byteswap()):
+        code = f"f{values.itemsize}"
+        raise InputError(
+            f"{name} looks big-endian: as little-endian, its values are subnormal or scattered over the type's whole "
+            f"range. Pass --dtype '>{code}', or --dtype '<{code}' if it is little-endian."
+        )
+
+
+def _looks_scrambled(sample: Array) -> bool:
+    """A swapped value takes its exponent from the end of its mantissa, which is noise or zero."""
+    magnitudes = np.unique(np.abs(sample[np.isfinite(sample)]))
+    if magnitudes.size < 16:
+        return False
+    low, middle, high = (float(magnitudes[magnitudes.size * quarter // 4]) for quarter in (1, 2, 3))
+    return middle < float(np.finfo(sample.dtype).tiny) or high > low * 2.0**80

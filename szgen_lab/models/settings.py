@@ -16,6 +16,8 @@ from szgen_lab.resources import read_yaml, user_path
 SETTINGS_FILE = "szgen-models.yaml"
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 _NUMBERS = ("input_usd_per_million", "output_usd_per_million", "timeout_s", "retries")
+# YAML reads 1e4 as text, which an endpoint would reject or ignore.
+_NUMBERS_IN_REQUEST = ("temperature", "top_p", "top_k", "max_tokens", "max_completion_tokens", "seed")
 # With these, the call would not be the one that the trial records.
 _RESERVED_IN_REQUEST = ("model", "messages", "n", "stream")
 
@@ -132,6 +134,10 @@ def _request(value: Any, what: str) -> dict[str, Any]:
         request: dict[str, Any] = json.loads(json.dumps(value, allow_nan=False))
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} cannot be sent as JSON: {error}. Put the value in quotes.") from error
+    for key in _NUMBERS_IN_REQUEST:
+        if isinstance(request.get(key), str):
+            number = _number(request[key], f"{key} in {what}")
+            request[key] = int(number) if number.is_integer() else number
     return request
 
 

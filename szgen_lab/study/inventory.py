@@ -9,6 +9,7 @@ from szgen_lab.hardware import this_machine
 from szgen_lab.judge import JudgeOptions
 from szgen_lab.kernels import find_kernel, kernel_names
 from szgen_lab.prompting import TIERS, profile_names
+from szgen_lab.prompting.profiles import find_profile
 from szgen_lab.sandbox import find_sandbox
 from szgen_lab.study.checking import check
 from szgen_lab.targets import Target, targets
@@ -39,7 +40,7 @@ def listing() -> dict[str, dict[str, str]]:
         "agents": {name: agent.summary for name, agent in agents().items()},
         "tiers": dict(zip(TIERS, guidance, strict=True)),
         "fields": {name: entry.description for name, entry in catalogue().items()},
-        "profiles": dict.fromkeys(profile_names(), ""),
+        "profiles": {name: find_profile(name).description for name in profile_names()},
     }
 
 

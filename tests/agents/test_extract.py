@@ -42,6 +42,7 @@ REPLIES = {
     "glued to the last line": f"```c\n{CORRECT.rstrip()}```\nDone.",
     "glued to the prose after": BLOCK.rstrip() + " This code is fast.",
     "never closed": f"```c\n{CORRECT}",
+    "trailing off into blank lines": BLOCK + "\n" * 50_000,
     "no fence": CORRECT,
     "no fence, amid prose": f"Sure! Here's the file:\n\n{CORRECT}\nIt rounds to nearest.",
     "draft in reasoning": f"<think>\n{DRAFT}</think>\n{BLOCK}",

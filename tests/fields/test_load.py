@@ -88,6 +88,23 @@ def test_an_array_that_is_no_field_is_refused(values, arguments, message):
         load_field("a.npy", **arguments)
 
 
+@pytest.mark.parametrize("size", [4, 8])
+@pytest.mark.parametrize("name", [*catalogue(), "whole numbers"])
+def test_big_endian_values_are_not_read_as_little_endian_unasked(name, size):
+    values = (load_field(name).values if name in catalogue() else np.arange(300)).astype(f"<f{size}")
+    values.tofile(f"little.f{8 * size}")
+    values.byteswap().tofile(big := f"big.f{8 * size}")
+    assert np.array_equal(load_field(f"little.f{8 * size}", shape=values.shape).values, values)
+    with pytest.raises(InputError, match=f"looks big-endian.*'>f{size}'"):
+        load_field(big, shape=values.shape)
+    assert load_field(big, shape=values.shape, dtype=f"<f{size}").values.tobytes() == values.byteswap().tobytes()
+
+
+def test_a_wide_range_alone_is_no_sign_of_the_wrong_byte_order():
+    np.geomspace(1e-37, 1e37, 999).astype("<f4").tofile("a.f32")
+    assert load_field("a.f32", shape=999).extremes[1] == np.float32(1e37)
+
+
 @pytest.mark.parametrize("length", [0, 5, 9, 60, 128, -1])
 def test_a_cut_off_npy_file_is_refused(length):
     np.save("a.npy", VALUES)

@@ -22,6 +22,7 @@ coder:
     [
         ("szgen-models.yaml", SETTINGS),
         ("szgen-models.yml", SETTINGS),
+        ("szgen-models.yaml", SETTINGS.replace("0.5", "5e-1")),
         ("szgen-models.yaml", "\ufeff" + SETTINGS.replace("\n", "\r\n")),
         ("szgen-models.yaml", SETTINGS.replace("base_url", "Base-URL").replace("1.25", '"1.25"')),
         ("szgen-models.yaml", SETTINGS.replace("/v1", "/v1/chat/completions/") + "  timeout_s:\n"),
