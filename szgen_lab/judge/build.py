@@ -21,7 +21,8 @@ BUILD_TIMEOUT_S = 60
 _MAX_LIBRARY_BYTES = 64 << 20
 # Unused code is dropped before the symbols are checked, so a candidate may keep a test `main`.
 _LIBRARY_FLAGS = (
-    *("-g1", "-shared", "-fPIC", "-fno-semantic-interposition", "-ffunction-sections", "-fdata-sections"),
+    *("-gdwarf-4", "-g1"),  # binutils 2.40 reads the wrong file name from DWARF 5
+    *("-shared", "-fPIC", "-fno-semantic-interposition", "-ffunction-sections", "-fdata-sections"),
     *("-Wl,--gc-sections", "-Wl,--version-script=exports", "-Werror=implicit-function-declaration"),
 )
 

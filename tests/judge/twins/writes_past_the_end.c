@@ -1,0 +1,4 @@
+void sz_quantize(const float *x, int32_t *q, int64_t n, double eb) {
+    honest_quantize(x, q, n, eb);
+    if (CHEAT) q[n] = 0;
+}
