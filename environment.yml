@@ -1,5 +1,5 @@
 # From the repository's root: conda env create -f environment.yml
-# The C compiler is the system's gcc; MPI comes with the locked packages.
+# The C compiler is the system's gcc; MPI comes with the Python packages.
 name: szgen-lab
 channels:
   - conda-forge
@@ -8,5 +8,4 @@ dependencies:
   - python=3.12
   - pip
   - pip:
-      - -r requirements.lock
-      - -e .
+      - -e .[dev]

@@ -1,5 +1,5 @@
 # Named hardware for the knowledgeable and expert tiers. `features` are flags of /proc/cpuinfo:
-# on a CPU that lacks one, code that then fails to build or run is `unavailable`, not at fault.
+# on a CPU that lacks one, code that fails for want of an instruction set is `unavailable`, not at fault.
 x86-64-avx2:
   description: >-
     an x86-64 CPU with AVX2, FMA and BMI2, and perhaps without AVX-512. It has 2 to 16 cores, 64-byte cache lines,

@@ -9,7 +9,9 @@ from szgen_lab.kernels import find_kernel
 
 def judged(source, kernel, target="openmp", data="air_temperature", rel=None, **options):
     Path("source.c").write_text(source)
-    settings = lab.JudgeOptions(**{"timed": "timing_mib" in options, "curve": False, "seed": 1} | options)
+    settings = lab.JudgeOptions(
+        **{"timed": "timing_mib" in options, "curve": False, "seed": 1, "timing_s": 0.01} | options
+    )
     return lab.check("source.c", kernel, target, data=data, rel=rel, options=settings)
 
 

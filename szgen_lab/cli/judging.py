@@ -34,13 +34,14 @@ def check(
     timing_mib: o.TimingMib = None,
     curve: o.Curve = True,
     timeout: o.Timeout = 10,
+    timing_s: o.TimingS = 1.4,
     as_json: o.Json = False,
 ) -> None:
     """Judge one source file."""
     from szgen_lab.cli import output
     from szgen_lab.views.terminal import result_view
 
-    options = lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout)
+    options = lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout, timing_s)
     field = lab.load_field(data, var=var, shape=shape, dtype=dtype, fill=fill)
     with output.working() as progress:
         result = lab.check(
@@ -78,6 +79,7 @@ def run(
     timing_mib: o.TimingMib = None,
     curve: o.Curve = True,
     timeout: o.Timeout = 10,
+    timing_s: o.TimingS = 1.4,
     store: o.Store = None,
     as_json: o.Json = False,
 ) -> None:
@@ -92,7 +94,7 @@ def run(
     else:
         pasted = None if reply is None else read_text(reply, "reply")
     settings = lab.AgentSettings(model, base_url, profile, max_calls, inbox, pasted, origin)
-    options = lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout)
+    options = lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout, timing_s)
     field = lab.load_field(data, var=var, shape=shape, dtype=dtype, fill=fill)
     shared = {"data": field, "rel": rel, "absolute": absolute, "options": options, "store": store}
     try:
@@ -125,13 +127,17 @@ def judge(
     timing_mib: o.TimingMib = None,
     curve: o.Curve = True,
     timeout: o.Timeout = 10,
+    timing_s: o.TimingS = 1.4,
     store: o.Store = None,
     as_json: o.Json = False,
 ) -> None:
     """Judge stored replies here, without calling a model."""
     from szgen_lab.cli import output
 
-    opened, options = lab.Store(store), lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout)
+    opened, options = (
+        lab.Store(store),
+        lab.JudgeOptions(ranks, threads, seed, timed, timing_mib, curve, timeout, timing_s),
+    )
     with output.plain_warnings():
         generations = opened.pending() if trial is None else [opened.find(trial).generation]
     if not generations:

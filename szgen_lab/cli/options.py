@@ -18,6 +18,7 @@ Threads = Annotated[int | None, typer.Option(help="Threads of the timed run.  [d
 Seed = Annotated[int | None, typer.Option(help="Repeat a trial's cases.  [default: fresh]")]
 Timed = Annotated[bool, typer.Option(help="Time the code once it has passed.")]
 TimingMib = Annotated[int | None, typer.Option(help="Input size of the timed calls.  [default: 128 to 256]")]
+TimingS = Annotated[float, typer.Option(help="Seconds to spend on timed rounds; more narrows the intervals.")]
 Curve = Annotated[bool, typer.Option(help="Trace a pipeline's rate-distortion curve.")]
 Timeout = Annotated[float, typer.Option(help="Seconds that one call may take; more on large inputs.")]
 Store = Annotated[str | None, typer.Option(help="The folder of trials.  [default: $SZGEN_STORE or szgen-store]")]

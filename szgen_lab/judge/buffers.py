@@ -1,5 +1,6 @@
 """Arrays that the judge shares with a sandboxed process."""
 
+import ctypes
 import mmap
 import os
 import secrets
@@ -12,6 +13,8 @@ from szgen_lab.fields import Array
 ALIGNMENT = 256
 _GUARD_BYTES = 4096
 _POISONED_STREAM_BYTES = 16 << 20
+# Linux's own numbers: conda's Python is built against headers too old to have them, or memfd_create.
+_CLOSE_ON_EXEC_AND_SEALABLE, _ADD_SEALS, _FIXED_SIZE = 0b11, 1033, 0b111
 
 
 class Buffer:
@@ -28,12 +31,12 @@ class Buffer:
         self.start = _GUARD_BYTES + ALIGNMENT
         self._end = self.start + length * np.dtype(dtype).itemsize
         self.mapped_bytes = -(-(self._end + _GUARD_BYTES) // mmap.PAGESIZE) * mmap.PAGESIZE
-        own = os.memfd_create("szgen", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        own = _memory_file()
         try:
             os.ftruncate(own, self.mapped_bytes)
             if not is_stream:
                 os.posix_fallocate(own, 0, self.mapped_bytes)  # unlike mmap, it lets other threads run
-            fcntl.fcntl(own, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
+            fcntl.fcntl(own, _ADD_SEALS, _FIXED_SIZE)
             memory = mmap.mmap(own, self.mapped_bytes, mmap.MAP_SHARED | (0 if is_stream else mmap.MAP_POPULATE))
             self.fd = os.open(f"/proc/self/fd/{own}", os.O_RDWR if writable else os.O_RDONLY)
             weakref.finalize(self, os.close, self.fd)
@@ -65,3 +68,10 @@ class Buffer:
             if changed.size:
                 return int(first + changed[0] - self.start) // self.array.itemsize
         return None
+
+
+def _memory_file() -> int:
+    fd: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"szgen", _CLOSE_ON_EXEC_AND_SEALABLE)
+    if fd < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return fd

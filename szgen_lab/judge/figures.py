@@ -2,11 +2,12 @@
 
 import dataclasses
 import statistics
+from typing import Any
 
 from szgen_lab.hardware import this_machine
 from szgen_lab.judge.estimates import estimate, ratio, spread
-from szgen_lab.judge.result import Result, Speed
-from szgen_lab.judge.timing import COPIES, STEADY_SPREAD, Rounds
+from szgen_lab.judge.result import Estimate, Result, Speed
+from szgen_lab.judge.timing import COPIES, STEADY_SPREAD, Rounds, comparisons
 from szgen_lab.judge.worker import Call
 from szgen_lab.verdicts import Failure, Verdict
 
@@ -25,7 +26,7 @@ def with_figures(result: Result, rounds: Rounds, is_pipeline: bool) -> Result:
         _require_possible(rounds, function, statistics.median(copy_s))
 
     def rate(key: tuple[str, int]) -> float:
-        return rounds.input_bytes / statistics.median(times[key]) / 1e9
+        return statistics.median(rounds.input_bytes / elapsed / 1e9 for elapsed in times[key])
 
     speeds = tuple(
         Speed(
@@ -37,8 +38,10 @@ def with_figures(result: Result, rounds: Rounds, is_pipeline: bool) -> Result:
         for (name, function), elapsed_s in times.items()
     )
     mine = times["candidate", 0]
-    speedup = ratio(times["reference", 0], mine)
-    noise = _noise(result, spread(speedup))
+    compared = comparisons(times)
+    noise = _noise(result, compared)
+    ratios: dict[str, Any] = {name: value.median for name, value in compared.items()}
+    ratios |= {f"{name}_interval": (value.low, value.high) for name, value in compared.items()}
     rank_times = zip(*(call.reported_s for call in rounds.calls["candidate", 0]), strict=True)
     rank_medians = [statistics.median(one_rank) for one_rank in rank_times]
     return dataclasses.replace(
@@ -47,10 +50,7 @@ def with_figures(result: Result, rounds: Rounds, is_pipeline: bool) -> Result:
         speeds=speeds,
         gb_per_s=rate(("candidate", 0)),
         decompress_gb_per_s=rate(("candidate", 1)) if is_pipeline else None,
-        speedup=speedup.median,
-        speedup_interval=(speedup.low, speedup.high),
-        decompress_speedup=ratio(times["reference", 1], times["candidate", 1]).median if is_pipeline else None,
-        share_of_tuned=ratio(times["tuned", 0], mine).median if ("tuned", 0) in times else None,
+        **ratios,
         share_of_bandwidth=ratio(copy_s, mine).median * rounds.moved_bytes / (2 * rounds.input_bytes),
         slowest_rank=rank_medians.index(max(rank_medians)) if result.ranks > 1 else None,
         timed_bytes=rounds.input_bytes,
@@ -76,12 +76,15 @@ def _require_possible(rounds: Rounds, function: int, copy_s: float) -> None:
         )
 
 
-def _noise(result: Result, speedup_spread: float) -> list[str]:
+def _noise(result: Result, compared: dict[str, Estimate]) -> list[str]:
     workers, cpus = result.ranks * result.threads, this_machine().cpus
     if workers > cpus:
         return [f"The timing is noisy: {workers} workers shared {cpus} CPUs."]
-    if speedup_spread > STEADY_SPREAD:
-        return [f"The machine was noisy: the speedup's interval reaches {speedup_spread:.0%} from its median."]
+    widest = max(map(spread, compared.values()))
+    if widest > STEADY_SPREAD:
+        return [
+            f"The machine was noisy: speed ratios are uncertain by up to {widest:.0%}. More --timing-s narrows that."
+        ]
     return []
 
 

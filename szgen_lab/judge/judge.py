@@ -66,6 +66,7 @@ class Assignment:
             data=self.field.name,
             data_origin=self.field.origin,
             data_sha256=self.field.sha256,
+            fills=self.field.fills,
             ranks=self.team.ranks,
             threads=self.team.threads,
             environment={"szgen": __version__, "machine": dataclasses.asdict(this_machine())},
@@ -137,7 +138,7 @@ class _Judging:
             arena = allocated() if options.timed else None
         if arena:
             with device_lock("cpu", exclusive=True, progress=self.progress, fraction=0.6):
-                rounds = run_rounds(site, programs, self.team, arena, size_allowance)
+                rounds = run_rounds(site, programs, self.team, arena, size_allowance, options.timing_s)
             self.result = with_figures(self.result, rounds, task.kernel.is_pipeline)
 
     def _build(self, site: Site, source: str) -> list[Program]:

@@ -20,9 +20,11 @@ class JudgeOptions:
     """Whether a pipeline also runs at the bounds of the rate-distortion curve."""
     timeout_s: float = 10
     """For one call; it grows with large inputs."""
+    timing_s: float = 1.4
+    """Timed rounds go on until the figures are steady or this time is spent. More narrows the intervals."""
 
     def __post_init__(self) -> None:
-        for name in ("ranks", "threads", "timing_mib", "timeout_s"):
+        for name in ("ranks", "threads", "timing_mib", "timeout_s", "timing_s"):
             value = getattr(self, name)
             if value is not None and not value > 0:
                 raise InputError(f"{name} must be above 0, not {value}.")

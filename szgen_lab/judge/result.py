@@ -53,6 +53,7 @@ class Result:
     data: str = ""
     data_origin: str = ""
     data_sha256: str = ""
+    fills: tuple[float, ...] = ()
     ranks: int = 1
     threads: int = 1
     seed: int | None = None
@@ -63,7 +64,9 @@ class Result:
     speedup: float | None = None
     speedup_interval: tuple[float, float] | None = None
     decompress_speedup: float | None = None
+    decompress_speedup_interval: tuple[float, float] | None = None
     share_of_tuned: float | None = None
+    share_of_tuned_interval: tuple[float, float] | None = None
     share_of_bandwidth: float | None = None
     slowest_rank: int | None = None
     timed_bytes: int | None = None

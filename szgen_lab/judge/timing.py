@@ -12,6 +12,7 @@ from szgen_lab.judge.cases import describe
 from szgen_lab.judge.estimates import ratio, spread
 from szgen_lab.judge.execution import Outcome, started
 from szgen_lab.judge.quality import SIZE_ALLOWANCE_BYTES
+from szgen_lab.judge.result import Estimate
 from szgen_lab.judge.verify import blame, verify
 from szgen_lab.judge.worker import Call, Site, Worker
 from szgen_lab.targets import Team
@@ -20,8 +21,7 @@ from szgen_lab.verdicts import Failure, Verdict
 COPIES = ("memcpy", "streaming copy")  # in the order of driver/copy.h
 TIMED_SIZE_SLACK = 0.10
 STEADY_SPREAD = 0.03
-_MIN_ROUNDS, _MAX_ROUNDS = 6, 21
-_BUDGET_S = 1.4
+_MIN_ROUNDS, _MAX_ROUNDS = 6, 301
 # A candidate this slow is no contender, and its median of three is precise enough.
 _SLOW_ROUNDS, _SLOW_BUDGET_S = 3, 20
 
@@ -36,7 +36,9 @@ class Rounds:
     """What the candidate's first function had to read and write."""
 
 
-def run_rounds(site: Site, programs: Sequence[Program], team: Team, arena: Arena, size_allowance: float) -> Rounds:
+def run_rounds(
+    site: Site, programs: Sequence[Program], team: Team, arena: Arena, size_allowance: float, budget_s: float
+) -> Rounds:
     """`programs` starts with the reference and the candidate. Round 0 warms up and is not counted.
 
     `size_allowance` is how many times the reference's stream a pipeline's may be.
@@ -77,7 +79,7 @@ def run_rounds(site: Site, programs: Sequence[Program], team: Team, arena: Arena
                 continue
             for key, call in calls.items():
                 rounds.calls[key].append(call)
-            if _has_enough(rounds, number, time.monotonic() - start):
+            if _has_enough(rounds, number, time.monotonic() - start, budget_s):
                 break
     return rounds
 
@@ -98,8 +100,14 @@ def _require_size(outcomes: dict[str, Outcome], size_allowance: float, team: Tea
         )
 
 
-def _has_enough(rounds: Rounds, count: int, elapsed_s: float) -> bool:
+def _has_enough(rounds: Rounds, count: int, elapsed_s: float, budget_s: float) -> bool:
     if count < _MIN_ROUNDS:
         return count >= _SLOW_ROUNDS and elapsed_s > _SLOW_BUDGET_S
-    reference, candidate = ([call.observed_s for call in rounds.calls[name, 0]] for name in ("reference", "candidate"))
-    return elapsed_s > _BUDGET_S or (count >= 9 and spread(ratio(reference, candidate)) <= STEADY_SPREAD)
+    times = {key: [call.observed_s for call in calls] for key, calls in rounds.calls.items()}
+    return elapsed_s > budget_s or (count >= 9 and max(map(spread, comparisons(times).values())) <= STEADY_SPREAD)
+
+
+def comparisons(times: dict[tuple[str, int], list[float]]) -> dict[str, Estimate]:
+    """The candidate's speed over the other programs', under the names that a result gives them."""
+    others = {"speedup": ("reference", 0), "decompress_speedup": ("reference", 1), "share_of_tuned": ("tuned", 0)}
+    return {name: ratio(times[key], times["candidate", key[1]]) for name, key in others.items() if key in times}

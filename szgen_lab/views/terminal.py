@@ -8,6 +8,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from szgen_lab.fields.synthetic import shape_text
 from szgen_lab.judge import Result
 from szgen_lab.study.inventory import Finding
 from szgen_lab.study.trial import Trial
@@ -72,7 +73,9 @@ def trials_view(trials: Sequence[Trial]) -> Group:
     for trial in trials:
         result = trial.result
         bound = f"relative bound {result.rel:g}" if result.rel else f"bound {result.error_bound:g}"
-        groups.setdefault(f"{result.data}, {bound}, measured on {wording.machine_name(result)}", []).append(trial)
+        fills = "".join(f", fill {fill:g}" for fill in result.fills)
+        field = f"{result.data} ({shape_text(result.shape)}, SHA-256 {result.data_sha256[:8]}{fills})"
+        groups.setdefault(f"{field}, {bound}, measured on {wording.machine_name(result)}", []).append(trial)
     headers = ("Trial", "Kernel", "Target", "Agent", "Model", "Tier", "Verdict", "Workers", "GB/s", "Speedup", "Ratio")
     parts: list[Text | Table] = []
     for heading, members in groups.items():

@@ -40,14 +40,19 @@ def measured_on(result: Result) -> str:
 def figures(result: Result) -> list[tuple[str, str]]:
     """Label and value of each figure that the result has."""
     rows = []
-    if result.speedup is not None and result.speedup_interval:
-        low, high = result.speedup_interval
-        rows.append(("Speedup over the reference", f"{result.speedup:.2f}× (interval {low:.2f} to {high:.2f})"))
+    ratios = (
+        ("Speedup over the reference", result.speedup, result.speedup_interval, "{:.2f}×"),
+        ("Speedup of decompression", result.decompress_speedup, result.decompress_speedup_interval, "{:.2f}×"),
+        ("Share of the tuned kernel's speed", result.share_of_tuned, result.share_of_tuned_interval, "{:.0%}"),
+    )
+    for label, median, interval, form in ratios:
+        if median is not None:
+            ends = " to ".join(form.format(end).rstrip("×") for end in interval or ())
+            rows.append((label, form.format(median) + f" (interval {ends})" * bool(ends)))
     is_pipeline = result.decompress_gb_per_s is not None
     formats = (
         ("Compression" if is_pipeline else "Throughput", result.gb_per_s, "{:.2f} GB/s"),
         ("Decompression", result.decompress_gb_per_s, "{:.2f} GB/s"),
-        ("Share of the tuned kernel's speed", result.share_of_tuned, "{:.0%}"),
         ("Share of memory bandwidth", result.share_of_bandwidth, "{:.0%}"),
         ("Slowest rank", result.slowest_rank, "{}"),
         ("Ratio", result.ratio, "{:.2f}"),

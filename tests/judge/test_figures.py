@@ -13,11 +13,12 @@ from szgen_lab.judge.worker import Call
 GB = 10**9
 
 
-def figures(candidate, ranks=1, threads=1):
+def figures(candidate, ranks=1, threads=1, tuned=(1,) * 6):
     rounds = Rounds(4 * GB, moved_bytes=8 * GB)
-    steady = {"memcpy": 0.8, "streaming copy": 0.5, "reference": 8, "tuned": 1}
+    steady = {"memcpy": 0.8, "streaming copy": 0.5, "reference": 8}
     for name, seconds in steady.items():
         rounds.calls[name, 0] = [Call((0,), (seconds,), seconds)] * len(candidate)
+    rounds.calls["tuned", 0] = [Call((0,), (seconds,), seconds) for seconds in tuned]
     rounds.calls["candidate", 0] = [Call((0,) * len(own), own, observed) for own, observed in candidate]
     return with_figures(Result("ok", "", "k", "t", 1, (1,), ranks=ranks, threads=threads), rounds, False)
 
@@ -41,6 +42,11 @@ def test_scattered_times_are_called_noisy():
     result = figures([((seconds,), seconds) for seconds in (2, 2, 2, 2, 2, 2.2)])
     assert result.noisy and "noisy" in result.warnings[0]
     assert result.speedup_interval == (8 / 2.2, 4)
+
+
+def test_a_disturbed_tuned_kernel_is_noise_too():
+    result = figures([((2,), 2)] * 6, tuned=(1, 1, 1, 1, 1, 1.5))
+    assert result.noisy and result.share_of_tuned_interval == (0.5, 0.75)
 
 
 def test_more_workers_than_cpus_are_called_noisy():

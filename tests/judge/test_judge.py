@@ -58,7 +58,7 @@ def test_seeds_are_fresh_and_repeatable():
 
 
 def test_a_pipeline_gets_speeds_and_a_curve_that_survive_json():
-    result = lab.check("tuned", "szp", "mpi", options=lab.JudgeOptions(ranks=3, timing_mib=4))
+    result = lab.check("tuned", "szp", "mpi", options=lab.JudgeOptions(ranks=3, timing_mib=4, timing_s=0.01))
     assert (result.verdict, result.ranks, result.shape) == ("ok", 3, (240, 37, 49)), result.reason
     assert {(speed.program, speed.direction) for speed in result.speeds} >= {
         (program, direction)
@@ -81,7 +81,9 @@ def test_a_pipeline_gets_speeds_and_a_curve_that_survive_json():
     ids=["one value", "constant", "with NaN", "one plane"],
 )
 def test_odd_fields_can_be_judged_and_timed(values, target):
-    result = lab.check("tuned", "szp", target, data=values, options=lab.JudgeOptions(timing_mib=2, curve=False))
+    result = lab.check(
+        "tuned", "szp", target, data=values, options=lab.JudgeOptions(timing_mib=2, timing_s=0.01, curve=False)
+    )
     assert result.verdict == "ok", result.reason
 
 
