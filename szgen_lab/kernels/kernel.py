@@ -39,6 +39,8 @@ class Kernel:
     is_pipeline: bool
     size_slack: float
     """How much larger than the reference's a pipeline's stream may be."""
+    stages: tuple[str, ...] = ()
+    """What a pipeline is made of, in order: the names of primitives, and plain words for the rest."""
 
     @property
     def name(self) -> str:
@@ -66,7 +68,7 @@ class Kernel:
 
     @functools.cached_property
     def oracle(self) -> ModuleType:
-        """The folder's oracle.py; docs/architecture.md lists what it defines."""
+        """The folder's oracle.py; docs/kernels.md lists what it defines."""
         spec = importlib.util.spec_from_file_location(f"szgen_oracle_{self.name}", self.folder / "oracle.py")
         assert spec and spec.loader
         module = importlib.util.module_from_spec(spec)
@@ -109,7 +111,8 @@ def _read_kernel(folder: Path) -> Kernel:
     try:
         if declared["level"] == "pipeline":
             outputs = {"out": Output("capacity", "stream"), "x": Output("n")}
-            return Kernel(folder, declared["summary"], _PIPELINE_PROTOTYPES, outputs, True, declared["size_slack"])
+            slack, stages = declared["size_slack"], tuple(declared.get("stages", ()))
+            return Kernel(folder, declared["summary"], _PIPELINE_PROTOTYPES, outputs, True, slack, stages)
         outputs = {name: Output(**output) for name, output in declared["outputs"].items()}
         return Kernel(folder, declared["summary"], (declared["prototype"],), outputs, False, 0)
     except (KeyError, TypeError, AttributeError) as error:
