@@ -1,5 +1,6 @@
 """Fields of the kinds that have broken other error-bounded compressors, each with its absolute bound."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +10,8 @@ from szgen_lab.fields.synthetic import awkward_shapes, shape_text, smooth
 
 
 def edge_fields(rng: np.random.Generator, dtype: str) -> Iterator[tuple[Field, float]]:
-    for name, values, bound in (*_awkward_sizes(rng), *_hard_to_bound(rng, dtype), *_special_values(rng, dtype)):
+    kinds = (_awkward_sizes(rng), _hard_to_bound(rng, dtype), _special_values(rng, dtype), _large_and_hard(rng))
+    for name, values, bound in itertools.chain(*kinds):
         yield Field(name, np.ascontiguousarray(values, dtype)), float(bound)
 
 
@@ -59,3 +61,14 @@ def _special_values(rng: np.random.Generator, dtype: str) -> Iterator[tuple[str,
     bracketed.flat[[0, -1]] = np.nan, np.inf
     yield "NaN first and infinity last", bracketed, 1e-3
     yield "only NaN", np.full((4, 3, 11), np.nan), 1e-3
+
+
+def _large_and_hard(rng: np.random.Generator) -> Iterator[tuple[str, Array, float]]:
+    """For the paths that small inputs skip, and for scratch that is sized for gentle data."""
+    yield "a large incompressible field", rng.standard_normal((23, 149, int(rng.integers(190, 200)))) * 1e6, 1e-3
+    values = 50 * smooth(rng, (67, 181, int(rng.integers(175, 185))))
+    specials = [np.nan, np.inf, -np.inf, 1e35, -9999, 3e6, 1e-42, 0]
+    values.flat[rng.integers(values.size, size=4000)] = rng.choice(specials, 4000)
+    values[20:23] = rng.standard_normal(values[20:23].shape) * 1e6
+    values[40:43, 30:], values[50, :100] = 1e20, np.nan
+    yield "a large field with NaN, infinities, fill values and jumps", values, 10 ** rng.uniform(-3, -1)

@@ -17,6 +17,10 @@ def require_room(name: str, shape: Sequence[int], item_bytes: int) -> None:
         raise InputError(f"{name} holds no values: its shape is {tuple(shape)}.")
     if available is not None and field_bytes * MEMORY_PER_FIELD_BYTE > available:
         raise InputError(
-            f"{name} is {field_bytes / 2**30:.1f} GiB, and the limit is a tenth of the free memory, here "
-            f"{available / MEMORY_PER_FIELD_BYTE / 2**30:.1f} GiB. Use a part of it, or a machine with more memory."
+            f"{name} is {size_text(field_bytes)}, and the limit is a tenth of the free memory, here "
+            f"{size_text(available / MEMORY_PER_FIELD_BYTE)}. Use a part of it, or a machine with more memory."
         )
+
+
+def size_text(size_bytes: float) -> str:
+    return f"{size_bytes / 2**30:.2f} GiB" if size_bytes >= 2**30 else f"{size_bytes / 2**20:.1f} MiB"

@@ -1,8 +1,9 @@
-"""One door for input data: a catalogue name, a file or an array becomes a `Field`."""
+"""One door for input data: a name, a file or an array becomes a `Field`."""
 
 import dataclasses
 import math
 import os
+import sys
 import tokenize
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,11 +14,13 @@ import numpy.typing as npt
 from szgen_lab.errors import InputError, choose
 from szgen_lab.fields.catalogue import DEFAULT_FIELD, catalogue
 from szgen_lab.fields.field import VALUE_TYPES, Array, Field
+from szgen_lab.fields.formats import has_variables
 from szgen_lab.fields.limits import require_room
 from szgen_lab.fields.raw import parse_dtype, parse_shape, read_raw, require_plausible_byte_order
 from szgen_lab.resources import user_path
 
-FieldSource = Field | Array | str | os.PathLike[str]
+FieldSource = Field | npt.ArrayLike | str | os.PathLike[str]
+"""An array may be NumPy's, or xarray's DataArray, Dataset or DataTree."""
 
 
 def load_field(
@@ -28,39 +31,99 @@ def load_field(
     dtype: npt.DTypeLike | None = None,
     fill: float | Sequence[float] | None = None,
 ) -> Field:
-    """`shape` and `dtype` describe a raw file. Elsewhere they reshape a flat array and convert without loss."""
+    """`var` chooses among the fields of a NetCDF or HDF5 file, a Dataset or an SDRBench dataset.
+
+    `shape` and `dtype` describe a raw file. Elsewhere they reshape a flat array and convert without loss.
+    """
     axes = None if shape is None else parse_shape(shape)
     value_type = None if dtype is None else parse_dtype(dtype)
     states_byte_order = isinstance(dtype, str) and dtype.strip().startswith(("<", ">"))
-    field = _read(data, var, axes, value_type, states_byte_order)
-    require_room(field.name, field.values.shape, (value_type or field.values.dtype).itemsize)
+    # Papermill hands over a name such as 631 as a number.
+    hints = _Hints(None if var is None else str(var), axes, value_type, states_byte_order, _parse_fills(fill))
+    field = _read(data, hints)
+    # What is already read has had its check, and now takes some of the memory that was free then.
+    item_bytes = (value_type or field.values.dtype).itemsize
+    if item_bytes > field.values.itemsize or not field.values.size:
+        require_room(field.name, field.values.shape, item_bytes)
     values = _plain(field.name, _shaped(field.name, field.values, axes), value_type)
-    fills = _fills(field, values.dtype, fill)
+    fills = _fills(field, values.dtype, hints.fills)
     if values is field.values and fills == field.fills:
         return field
     return dataclasses.replace(field, values=values, fills=fills)
 
 
-def _read(
-    data: FieldSource, var: str | None, shape: tuple[int, ...] | None, dtype: np.dtype | None, states_byte_order: bool
-) -> Field:
-    if var is not None:
-        raise InputError("--var is for files with variables, and only .npy and raw files are read. Leave it out.")
+@dataclasses.dataclass(frozen=True)
+class _Hints:
+    """What the user said about the data."""
+
+    var: str | None
+    shape: tuple[int, ...] | None
+    dtype: np.dtype | None
+    states_byte_order: bool
+    fills: tuple[float, ...]
+
+    def require_no_var(self, name: str) -> None:
+        if self.var is not None:
+            raise InputError(f"--var is for data with variables, such as NetCDF, and {name} has none. Leave it out.")
+
+
+def _read(data: FieldSource, hints: _Hints) -> Field:
     if isinstance(data, Field):
+        hints.require_no_var(data.name)
         return data
     if not isinstance(data, str | os.PathLike):
-        return Field("array", np.asanyarray(data), origin="user's array")
+        return _read_object(data, hints)
     path = user_path(data)
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-        if path.suffix or len(path.parts) > 1:
-            raise InputError(f"There is no file {path}.")
-        return catalogue()[choose("field", str(data), catalogue())].load()
-    is_npy = path.suffix.lower() == ".npy"
+        return _read_name(data, hints)
     try:
-        values = _read_npy(path) if is_npy else read_raw(path, shape, dtype)
+        return _read_file(path, hints)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if not is_npy and not states_byte_order and values.dtype.isnative:
+
+
+def _read_object(data: object, hints: _Hints) -> Field:
+    # Whoever holds one of xarray's objects has imported it, and nobody else should wait for that.
+    xr = sys.modules.get("xarray")
+    if xr and isinstance(data, xr.DataArray | xr.Variable | xr.Dataset | xr.DataTree):
+        from szgen_lab.fields.in_memory import from_xarray
+
+        return from_xarray(data, hints.var, hints.fills)
+    hints.require_no_var("an array")
+    try:
+        values = np.asanyarray(data)
+    except ValueError as error:
+        raise InputError(f"The data is not an array of numbers: {error}") from error
+    require_room("array", values.shape, values.itemsize)
+    return Field("array", values, origin="user's array")
+
+
+def _read_name(data: str | os.PathLike[str], hints: _Hints) -> Field:
+    name, path = os.fspath(data), user_path(data)
+    if isinstance(data, str) and name not in catalogue():
+        from szgen_lab.fields import sdr
+
+        # A mistyped path into a folder such as nyx/ must not start a download.
+        is_a_path = len(path.parts) > 1 and os.path.isdir(path.parts[0]) and path.suffix  # noqa: PTH112
+        if sdr.names_a_dataset(name) and not is_a_path:
+            return sdr.read_entry(sdr.find_entry(name, hints.var))
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"There is no file {path}.")
+    entry = catalogue()[choose("field", name, catalogue())]
+    hints.require_no_var(entry.name)
+    return entry.load()
+
+
+def _read_file(path: Path, hints: _Hints) -> Field:
+    is_npy = path.suffix.lower() == ".npy"
+    if not is_npy and has_variables(path):
+        from szgen_lab.fields.isolated import read_variable
+
+        name, values, fills = read_variable(path, hints.var, hints.fills)
+        return Field(f"{path.name}:{name}", values, fills, origin="user's file")
+    hints.require_no_var(path.name)
+    values = _read_npy(path) if is_npy else read_raw(path, hints.shape, hints.dtype)
+    if not is_npy and not hints.states_byte_order and values.dtype.isnative:
         require_plausible_byte_order(path.name, values)
     return Field(path.name, values, origin="user's file")
 
@@ -98,15 +161,18 @@ def _plain(name: str, values: Array, dtype: np.dtype | None) -> Array:
     return plain
 
 
-def _fills(field: Field, dtype: np.dtype, given: float | Sequence[float] | None) -> tuple[float, ...]:
-    """Fills are compared in the type that they were stored in: 1e35 is not the same number in both."""
-    stored = field.values.dtype if field.values.dtype.kind == "f" else dtype
+def _parse_fills(given: float | Sequence[float] | None) -> tuple[float, ...]:
     try:
-        asked = np.atleast_1d([] if given is None else given).astype(np.float64)
+        return tuple(np.ravel([] if given is None else given).astype(np.float64).tolist())
     except (TypeError, ValueError) as error:
         raise InputError(f"A fill value must be a number such as 1e35, not '{given}'.") from error
+
+
+def _fills(field: Field, dtype: np.dtype, asked: tuple[float, ...]) -> tuple[float, ...]:
+    """Fills are compared in the type that they were stored in: 1e35 is not the same number in both."""
+    stored = field.values.dtype if field.values.dtype.kind == "f" else dtype
     with np.errstate(over="ignore"):
         # Data widened from float32 holds its fill as float32 rounded it.
-        widened = [fill for fill in asked.astype(np.float32) if (field.values == fill).any()]
+        widened = [fill for fill in np.array(asked, np.float32) if (field.values == fill).any()]
         fills = np.array([*field.fills, *asked, *widened], stored)
     return tuple(dict.fromkeys(fills[np.isfinite(fills)].tolist()))

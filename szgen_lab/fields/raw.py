@@ -42,8 +42,8 @@ def read_raw(path: Path, shape: tuple[int, ...] | None, dtype: np.dtype | None) 
     if dtype is None:
         if implied is None:
             raise InputError(
-                f"{path.name} is not a .npy file, so it is read as raw values with no header. If it is that, pass "
-                "--dtype float32 or float64. Save any other format as .npy first."
+                f"{path.name} is not NetCDF, HDF5 or .npy, so it is read as raw values with no header. If it is that, "
+                "pass --dtype float32 or float64. Save any other format as .npy first."
             )
         dtype = np.dtype(implied)
     file_bytes = path.stat().st_size
