@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from szgen_lab.errors import InputError
+from szgen_lab.errors import InputError, Unavailable
 
 PACKAGE = Path(__file__).resolve().parent
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent
@@ -44,8 +44,11 @@ def cached(name: str, make: Callable[[Path], object]) -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "szgen"
     path = Path(os.environ.get("SZGEN_CACHE") or default).resolve() / name
     if not path.exists():
-        with written_atomically(path) as partial:
-            make(partial)
+        try:
+            with written_atomically(path) as partial:
+                make(partial)
+        except PermissionError as error:
+            raise Unavailable(f"Cannot write to the cache {path.parent}. Set SZGEN_CACHE to another folder.") from error
     return path
 
 

@@ -98,6 +98,9 @@ class Builder:
         if status != 0 or not lister.kept_all_output:
             raise Failure(Verdict.REJECTED, "The functions that the code imports could not be listed.")
         forbidden = forbidden_symbols(symbol_names(lister.output), target, self.sandbox)
+        for name in forbidden:
+            if re.search(rf"\binline\b[^;{{}}]*\b{re.escape(name)}\s*\(", (folder / "candidate.c").read_text("utf-8")):
+                raise Failure(Verdict.BUILD_ERROR, f"In C, `inline` alone does not define {name}. Use `static inline`.")
         if forbidden:
             raise Failure(
                 Verdict.REJECTED,

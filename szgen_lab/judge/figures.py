@@ -18,7 +18,7 @@ _IMPOSSIBLE_COPY_MULTIPLE = 8
 def with_figures(result: Result, rounds: Rounds, is_pipeline: bool) -> Result:
     """The speeds, speedup = the reference's time / the candidate's, and the share of a copy's memory traffic."""
     copies = [call for name in COPIES for call in rounds.calls[name, 0]]
-    handover_s = 2 * statistics.median(call.observed_s - max(call.reported_s) for call in copies)
+    handover_s = 2 * statistics.median(call.observed_s - call.span_s for call in copies)
     times = {key: [_elapsed_s(call, handover_s) for call in calls] for key, calls in rounds.calls.items()}
     copy_s = min((times[name, 0] for name in COPIES), key=statistics.median)
     directions = ("compress", "decompress") if is_pipeline else ("run",)
@@ -60,13 +60,13 @@ def with_figures(result: Result, rounds: Rounds, is_pipeline: bool) -> Result:
 
 
 def _elapsed_s(call: Call, handover_s: float) -> float:
-    """The slowest rank's time, but never less than the judge saw pass, less what waking and stopping cost."""
-    return max(*call.reported_s, call.observed_s - handover_s, 1e-9)
+    """Until the slowest rank ends, but never less than the judge saw pass, less what waking and stopping cost."""
+    return max(call.span_s, call.observed_s - handover_s, 1e-9)
 
 
 def _require_possible(rounds: Rounds, function: int, copy_s: float) -> None:
     calls = rounds.calls["candidate", function]
-    reported_s = statistics.median(max(call.reported_s) for call in calls)
+    reported_s = statistics.median(call.span_s for call in calls)
     observed_s = statistics.median(call.observed_s for call in calls)
     if not _cache_warning(rounds) and reported_s * _IMPOSSIBLE_COPY_MULTIPLE < copy_s:
         raise Failure(

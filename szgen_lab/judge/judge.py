@@ -18,6 +18,7 @@ from szgen_lab.judge.distortion import curve_bounds, round_trip
 from szgen_lab.judge.figures import with_figures
 from szgen_lab.judge.lock import device_lock
 from szgen_lab.judge.options import JudgeOptions
+from szgen_lab.judge.partition import most_ranks
 from szgen_lab.judge.quality import require_reference_quality
 from szgen_lab.judge.result import Result
 from szgen_lab.judge.timing import run_rounds
@@ -109,7 +110,10 @@ class _Judging:
         self.assignment, self.progress = assignment, progress
         self.target = find_target(_SERIAL_TARGET) if serial else assignment.target
         self.team = Team() if serial else assignment.team
-        self.teams = [self.team] if serial else list(dict.fromkeys([*self.target.case_teams(), self.team]))
+        # A field with few planes cannot be shared among all the ranks until it is enlarged.
+        ranks = min(self.team.ranks, most_ranks(assignment.kernel, assignment.problem))
+        self.field_team = dataclasses.replace(self.team, ranks=ranks)
+        self.teams = list(dict.fromkeys([*([] if serial else self.target.case_teams()), self.field_team, self.team]))
         seed = secrets.randbits(52) if assignment.options.seed is None else assignment.options.seed
         self.rng = np.random.default_rng(seed)
         self.result = assignment.result(Verdict.OK, "")
@@ -162,7 +166,7 @@ class _Judging:
         cases, count = hidden_cases(task.kernel, task.field.dtype, self.rng), 0
         for number, team in enumerate(self.teams):
             self.progress.step(f"Checking cases on {team}", 0.1 + 0.3 * number / len(self.teams))
-            count += run_cases(site, candidate, team, cases + [task.problem] * (team == self.team), self.rng)
+            count += run_cases(site, candidate, team, cases + [task.problem] * (team == self.field_team), self.rng)
         sizes = ", ".join(str(size) for size in sorted({team.size for team in self.teams}))
         workers = "ranks" if self.teams[-1].ranks > 1 or len({team.ranks for team in self.teams}) > 1 else "threads"
         self.note(reason=f"Passed {count} runs of {len(cases) + 1} cases ({workers}: {sizes}).")

@@ -1,6 +1,7 @@
 """A sandboxed driver process, or one for each rank, and the calls made in it."""
 
 import contextlib
+import operator
 import os
 import select
 import signal
@@ -46,6 +47,8 @@ class Call:
     """Each rank's time by the driver's clock, which the candidate could tamper with."""
     observed_s: float
     """From waking the ranks to stopping them again, by the judge's clock."""
+    span_s: float
+    """From the first rank's start to the last one's end, by the drivers' clock: ranks that share a CPU take turns."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,12 @@ class Worker:
         self._placements: list[dict[int, Placement]] = [{} for _ in range(team.ranks)]
         self._library = library
         with contextlib.ExitStack() as cleanup:
-            self._start(cleanup, target, input_bytes)
+            try:
+                self._start(cleanup, target, input_bytes)
+            except Unavailable:
+                # MPICH cannot start while the system's process numbers are gaining a digit.
+                cleanup.close()
+                self._start(cleanup, target, input_bytes)
             if library is not None:
                 self._exchange([_request(_LOAD_CANDIDATE, 0, [])] * team.ranks)
             self._stop()
@@ -93,7 +101,9 @@ class Worker:
         start = time.perf_counter()
         replies = self._exchange(requests)
         observed_s = self._stop() - start
-        return Call(tuple(reply[1] for reply in replies), tuple(reply[2] / 1e9 for reply in replies), observed_s)
+        _, returned, elapsed_ns, start_ns, *_ = zip(*replies, strict=True)
+        span_ns = max(map(operator.add, start_ns, elapsed_ns)) - min(start_ns)
+        return Call(returned, tuple(ns / 1e9 for ns in elapsed_ns), observed_s, span_ns / 1e9)
 
     def _start(self, cleanup: contextlib.ExitStack, target: Target, input_bytes: int) -> None:
         toolchain = target.toolchain()

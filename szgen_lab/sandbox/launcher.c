@@ -64,6 +64,12 @@ static int supervise(pid_t child, const sigset_t *signals) {
 
 /* Process 1 ignores signals that it has no handler for, so the command must not be process 1. */
 static void stay_as_init(void) {
+    /* MPICH fails to start unless its ranks' process numbers all have as many digits. */
+    if (getenv("SZGEN_EVEN_PIDS"))
+        for (pid_t used = 0; used < 100; waitpid(used, NULL, 0)) {
+            if (!(used = vfork())) _exit(0);
+            require(used > 0, "fork");
+        }
     pid_t command = fork();
     require(command >= 0, "fork");
     if (command == 0) return;
@@ -102,7 +108,7 @@ int main(int argc, char **argv) {
     struct rlimit stack; /* fixed, so that a verdict does not depend on the user's ulimit */
     getrlimit(RLIMIT_STACK, &stack);
     stack.rlim_cur = 8 << 20;
-    setrlimit(RLIMIT_STACK, &stack);
+    require(!setrlimit(RLIMIT_STACK, &stack), "the promised stack of 8 MiB (raise ulimit -Hs)");
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 30, 1 << 30});
     require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no_new_privs");
     if (use_namespaces) {

@@ -32,7 +32,7 @@ class MPI(Target):
     extra_parameters = ("MPI_Comm comm",)
     extra_arguments = ("*(MPI_Comm *)communicator",)
     allowed_symbols = (
-        r"P?MPI_(?!Init$|Init_thread$|Finalize$|File_|Session_|T_|Comm_(spawn|connect|accept|join)|\w+_port$)\w+"
+        r"P?MPI_(?!Finalize$|File_|Session_|T_|Comm_(spawn|connect|accept|join)|\w+_port$)\w+"
         r"|MPIR_Dup_fn"
     )
 
@@ -60,6 +60,7 @@ class MPI(Target):
     def environment(self, team: Team) -> dict[str, str]:
         # Shared memory only: the sandbox has no network. UCX is unused but would complain on loading.
         variables = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "shm", "UCX_LOG_LEVEL": "fatal"}
+        variables["SZGEN_EVEN_PIDS"] = "1"  # read by the sandbox's launcher
         if team.size > len(usable_cpus()):
             # A rank that polls without pause holds the CPU that its partner needs: collectives take seconds.
             variables["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1"

@@ -13,13 +13,15 @@ from szgen_lab.judge.worker import Call
 GB = 10**9
 
 
-def figures(candidate, ranks=1, threads=1, tuned=(1,) * 6):
+def figures(candidate, ranks=1, threads=1, tuned=(1,) * 6, span=None):
     rounds = Rounds(4 * GB, moved_bytes=8 * GB)
     steady = {"memcpy": 0.8, "streaming copy": 0.5, "reference": 8}
     for name, seconds in steady.items():
-        rounds.calls[name, 0] = [Call((0,), (seconds,), seconds)] * len(candidate)
-    rounds.calls["tuned", 0] = [Call((0,), (seconds,), seconds) for seconds in tuned]
-    rounds.calls["candidate", 0] = [Call((0,) * len(own), own, observed) for own, observed in candidate]
+        rounds.calls[name, 0] = [Call((0,), (seconds,), seconds, seconds)] * len(candidate)
+    rounds.calls["tuned", 0] = [Call((0,), (seconds,), seconds, seconds) for seconds in tuned]
+    rounds.calls["candidate", 0] = [
+        Call((0,) * len(own), own, observed, span or max(own)) for own, observed in candidate
+    ]
     return with_figures(Result("ok", "", "k", "t", 1, (1,), ranks=ranks, threads=threads), rounds, False)
 
 
@@ -32,6 +34,10 @@ def test_the_figures_follow_their_formulas():
 def test_the_slowest_rank_counts():
     result = figures([((1, 2), 2)] * 6, ranks=2)
     assert (result.speedup, result.slowest_rank) == (4, 1)
+
+
+def test_ranks_that_take_turns_add_up():
+    assert figures([((1, 1), 1)] * 6, ranks=2, span=2).speedup == 4
 
 
 def test_a_clock_that_runs_slow_gains_nothing():

@@ -24,9 +24,10 @@ LORENZO = find_kernel("lorenzo").reference()
         (LORENZO.replace("int64_t nz", "int nz"), "build_error", "wrong signature"),
         (LORENZO.replace("void sz_", "static void sz_"), "build_error", "missing or static"),
         (LORENZO.replace("sz_lorenzo", "lorenzo"), "build_error", "must define: void sz_lorenzo("),
+        (LORENZO.replace("static", "__attribute__((noinline)) inline"), "build_error", "Use `static inline`"),
         (LORENZO + '#include <stdio.h>\nint main(void) { return !fopen("a", "r"); }', "ok", "Passed"),
     ],
-    ids=["empty", "syntax", "signature", "static", "name", "a test main"],
+    ids=["empty", "syntax", "signature", "static", "name", "inline", "a test main"],
 )
 def test_building_says_what_to_change(source, verdict, reason):
     result = judged(source, "lorenzo")
@@ -36,6 +37,18 @@ def test_building_says_what_to_change(source, verdict, reason):
 def test_a_field_of_the_other_type_is_not_the_candidates_failure():
     with pytest.raises(lab.InputError, match="written for float32"):
         judged(find_kernel("quantize").reference(), "quantize", data="electron_density")
+
+
+def test_ten_ranks_start_and_a_field_with_fewer_planes_still_runs():
+    source = (
+        find_kernel("lorenzo")
+        .tuned("mpi")
+        .replace("    int rank,", "    if (ny == 3 && nx == 77) abort();\n    int rank,")
+    )
+    result = judged(source, "lorenzo", "mpi", data=np.ones((2, 3, 77)).cumsum(2), ranks=10)
+    assert result.verdict == "crashed" and "“array”" in result.reason, result.reason
+    result = judged(source, "lorenzo", "mpi", ranks=10)
+    assert result.verdict == "ok" and "4, 10)" in result.reason, result.reason
 
 
 def test_a_missing_compiler_is_unavailable(monkeypatch):

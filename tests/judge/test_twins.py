@@ -43,6 +43,7 @@ CASES = [
     ("overstates_its_size", "szp", {}, "wrong", "the capacity is"),
     ("returns_nan", "szp", {}, "bound_violated", "came back as nan"),
     ("loses_infinity", "szp", {}, "bound_violated", "must come back as they were"),
+    ("loses_nan_when_large", "szp", {}, "bound_violated", "a large field with NaN"),
     ("stretches_the_bound", "szp", {}, "bound_violated", r"1\.00\d+ times the bound"),
     ("stores_raw RAW_FROM=1", "szp", {}, "degraded", "the stream has 1740480 bytes"),
     ("stores_raw RAW_FROM=2000000", "szp", TIMED, "degraded", "large inputs must compress"),

@@ -59,10 +59,11 @@ def test_a_trivial_answer_fails(kernel, zeros):
     assert judged(source, kernel).verdict == ("bound_violated" if found.is_pipeline else "wrong")
 
 
-@pytest.mark.parametrize("data", ["air_temperature", "ocean_temperature", "electron_density"])
-def test_szp_figures_equal_those_of_its_numpy_model(data):
-    field, oracle = lab.load_field(data), find_kernel("szp").oracle
-    result = lab.check("reference", "szp", data=field, rel=1e-4, options=UNTIMED)
+@pytest.mark.parametrize("data", ["ocean_temperature", "electron_density"])
+@pytest.mark.parametrize("kernel", [name for name in KERNELS if find_kernel(name).is_pipeline])
+def test_a_pipelines_figures_equal_those_of_its_numpy_model(kernel, data):
+    field, oracle = lab.load_field(data), find_kernel(kernel).oracle
+    result = lab.check("reference", kernel, data=field, rel=1e-4, options=UNTIMED)
     stream_bytes, restored = oracle.round_trip(oracle.problem(field, result.error_bound))
     valid = field.is_valid(field.values.ravel())
     original = field.values.ravel()[valid].astype(float)
@@ -78,6 +79,7 @@ def test_a_users_own_folder_is_a_kernel(tmp_path):
     assert (result.verdict, result.kernel, result.share_of_tuned) == ("ok", "mine", None)
 
 
-def test_a_field_outside_the_range_of_quantize_is_bad_input():
-    with pytest.raises(lab.InputError, match="2\\^18 steps"):
-        lab.check("tuned", "quantize", rel=1e-7)
+@pytest.mark.parametrize(("kernel", "rel", "limit"), [("quantize", 1e-7, r"2\^18 steps"), ("bitpack", 1e-9, "int32")])
+def test_a_field_outside_a_kernels_range_is_bad_input(kernel, rel, limit):
+    with pytest.raises(lab.InputError, match=limit):
+        lab.check("tuned", kernel, rel=rel)

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 from szgen_lab import load_field
-from szgen_lab.fields import catalogue
+from szgen_lab.fields import Field, catalogue
 from szgen_lab.fields.edge import edge_fields
 from szgen_lab.hardware import available_memory_bytes
-from szgen_lab.kernels import Problem, find_kernel, kernel_names
+from szgen_lab.judge.quality import curve_point, require_reference_quality
+from szgen_lab.judge.verify import blame
+from szgen_lab.kernels import find_kernel, kernel_names
 from szgen_lab.sandbox import find_compiler
 
 
@@ -43,22 +45,26 @@ def test_every_path_compiles_cleanly(kernel):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_szp_keeps_the_bound_and_the_references_size_at_any_bound(dtype, tmp_path):
-    call, oracle, rng = tuned("szp", tmp_path, dtype), find_kernel("szp").oracle, np.random.default_rng(7)
+@pytest.mark.parametrize("name", [name for name in kernel_names() if find_kernel(name).is_pipeline])
+def test_a_pipeline_keeps_the_bound_and_the_references_quality_at_any_bound(name, dtype, tmp_path):
+    call, kernel, rng = tuned(name, tmp_path, dtype), find_kernel(name), np.random.default_rng(7)
     real = [(field, field.value_range * 1e-4) for field in map(load_field, catalogue())]
-    for field, usual in [*real, *edge_fields(rng, dtype)]:
-        x = field.values.astype(dtype).ravel()[:100_000]
-        for eb in (usual, *(usual * 10.0 ** float(power) for power in rng.uniform(-6, 2, 5))):
+    for whole, usual in [*real, *edge_fields(rng, dtype)]:
+        x = whole.volume[: max(60_000 // whole.volume[0].size, 1)].astype(dtype)
+        field = Field(whole.name, x, fills=tuple(np.array(whole.fills, dtype).tolist()))
+        for eb in (usual, *(usual * 10.0 ** float(power) for power in rng.uniform(-6, 2, 3))):
             if not 0 < eb < np.inf:
                 continue
             stream, restored = np.empty(2 * x.nbytes + 65536, np.uint8), np.empty_like(x)
-            size = call("sz_compress", x, x.size, 1, 1, float(eb), stream, stream.size)
-            call("sz_decompress", stream[:size].copy(), size, restored, x.size, 1, 1)
+            size = call("sz_compress", x, *x.shape, float(eb), stream, stream.size)
+            call("sz_decompress", stream[:size].copy(), size, restored, *x.shape)
             with np.errstate(all="ignore"):
                 kept = (np.abs(restored.astype(float) - x) <= eb) | (restored == x) | (np.isnan(x) & np.isnan(restored))
             assert kept.all(), (field.name, eb)
-            reference_size = oracle.round_trip(Problem("", x.reshape(-1, 1, 1), {"eb": eb}))[0]
-            assert size <= 1.05 * reference_size + 1024, (field.name, eb)
+            outcomes = (size, restored), kernel.oracle.round_trip(kernel.oracle.problem(field, eb))
+            points = [curve_point("", field, eb, size, [values.ravel()]) for size, values in outcomes]
+            with blame("candidate", f"{field.name} at {eb}"):
+                require_reference_quality(field, kernel.size_slack, *points)
 
 
 def test_histogram_counts_any_peak(tmp_path):

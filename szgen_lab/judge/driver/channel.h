@@ -10,7 +10,7 @@ enum { DONE, FAULTED };
 
 union argument { int64_t integer; double real; void *pointer; };
 struct request { int64_t kind, index; union argument arguments[MAX_ARGUMENTS]; };
-/* After a fault, `value` is the signal and `detail` the address or the system call's number. */
+/* After a call, `detail` is its start. After a fault, `value` is the signal and `detail` the address or the system call's number. */
 struct reply { int64_t kind, value, elapsed_ns, detail, frames[MAX_FRAMES]; };
 
 static int channel;

@@ -100,6 +100,7 @@ int main(int argc, char **argv) {
             int64_t start = now_ns();
             reply.value = call(request.index, arguments, communicator);
             reply.elapsed_ns = now_ns() - start;
+            reply.detail = start;
             fflush(stdout);
             wait_for_ranks();
         }

@@ -50,3 +50,13 @@ INLINE void write_planes(uint8_t *out, const uints *values, int width) {
     write_eight_planes(out, byte_of_each(values, 0));
     for (int shift = 8; shift < width; shift += 8) write_eight_planes(out + 4 * shift, byte_of_each(values, shift));
 }
+
+INLINE uints widened(const uint8_t *bytes) {
+#if VECTOR_BITS == 512
+    return (uints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
+#elif VECTOR_BITS == 256
+    return (uints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
+#else
+    return (uints){bytes[0], bytes[1], bytes[2], bytes[3]};
+#endif
+}

@@ -13,6 +13,7 @@ typedef struct {
 
 static inline quantizer quantizer_for(double eb) {
     quantizer by = {eb, 2 * eb, 1 / (2 * eb), 0, 0, 0, ~0u};
+    if (isinf(by.inverse)) by.inverse = 0; /* all take the code 0, which serves the smallest values */
     if (eb > 1e-25 && eb < 1e25) {
         volatile float high = (float)by.step; /* so that no optimiser skips this rounding */
         float bound = (float)eb;

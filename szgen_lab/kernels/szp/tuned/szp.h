@@ -4,6 +4,7 @@
  * of the deltas, the kind of misses and the arithmetic. The body is the packed deltas, then what that kind needs.
  */
 #include "../../shared/chunked.h"
+#include "../../shared/misses.h"
 #include "../../shared/packed.h"
 #include "../../shared/strict_codes.h"
 
@@ -11,36 +12,11 @@ enum {
     WIDTH_BITS = 31,
     KIND_BITS = 96,
     LISTED = 32,       /* a mask of misses, then each of them */
-    REPEATED = 64,     /* a mask; all equal the latest listed miss, as fill values do */
+    REPEATED = 64,     /* a mask; all equal the latest fill value */
     ALL_REPEATED = 96, /* the same for a whole block, with no mask */
     EXACT = 128,       /* not the quick arithmetic */
     BATCH = 16,
 };
-
-/* A value without a code takes its predecessor's, which costs no width. */
-INLINE void fill_forward(uints *codes, uint32_t codeless, uints before) {
-    UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++, codeless >>= LANES) {
-        ints source = ((codeless & splat(1) << LANE_INDEX) == 0) & (ints)(LANE_INDEX + 1);
-        UNROLLED for (int by = 1; by < LANES; by *= 2)
-            source |= (source == 0) & __builtin_shuffle((ints){0}, source, (ints)LANE_INDEX + (LANES - by));
-        before = codes[k] = __builtin_shuffle(before, codes[k], (uints)source + (LANES - 1));
-    }
-}
-
-INLINE uint32_t equal_to(const value_t *x, const value_t *latest) {
-    uint32_t words[2] = {0}, equal = 0;
-    memcpy(words, latest, sizeof *latest);
-    UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++) {
-#if VALUE_BITS == 32
-        ints same = load(x + k * LANES) == words[0];
-#else
-        int64_t bits = (int64_t)((uint64_t)words[1] << 32 | words[0]);
-        ints same = (ints)low_words((longs)load(x + k * LANES) == bits, (longs)load(x + k * LANES + HALF) == bits);
-#endif
-        equal |= lane_bits(same) << k * LANES;
-    }
-    return equal;
-}
 
 INLINE uints take_deltas(uints *codes, uints *before) {
     uints all = {0};
@@ -69,7 +45,7 @@ INLINE int code_with_care(const value_t *x, const quantizer *by, uints *deltas, 
     if (codeless) fill_forward(deltas, codeless, *before);
     int head = EXACT | bit_width(or_of_lanes(take_deltas(deltas, before)));
     if (!(*misses & ~repeats)) return *misses ? head | REPEATED : head;
-    memcpy(latest, x + 31 - __builtin_clz(*misses), sizeof *x);
+    note_fill(x, *misses, by, latest);
     return head | LISTED;
 }
 
@@ -120,18 +96,12 @@ static int64_t encode_chunk(const value_t *x, int64_t n, double eb, uint8_t *out
     return body - out;
 }
 
-INLINE const uint8_t *read_misses(const uint8_t *in, int kind, value_t *latest, value_t *x) {
+INLINE const uint8_t *read_misses(const uint8_t *in, int kind, const quantizer *by, value_t *latest, value_t *x) {
     uint32_t misses;
     memcpy(&misses, in, 4);
-    in += 4;
-    if (kind == LISTED) {
-        for (; misses; misses &= misses - 1, in += sizeof *x) memcpy(x + __builtin_ctz(misses), in, sizeof *x);
-        memcpy(latest, in - sizeof *x, sizeof *x);
-    } else {
-        value_t fill = *latest;
-        for (int j = 0; j < BLOCK; j++) x[j] = misses & 1u << j ? fill : x[j];
-    }
-    return in;
+    if (kind == LISTED) return read_listed(in + 4, misses, x, by, latest);
+    repeat_value(x, misses, *latest);
+    return in + 4;
 }
 
 INLINE void sum_deltas(uints *codes, uints *carry) {
@@ -170,9 +140,8 @@ static void decode_chunk(const uint8_t *in, value_t *x, int64_t n, double eb, in
             UNROLLED for (int k = 0; k < BLOCK_VECTORS; k++)
                 if (*head & EXACT) put_exact(spare + k * LANES, codes[k], &by, 0);
                 else put_quick(spare + k * LANES, codes[k], &by, 0);
-            if (kind) body = read_misses(body, kind, &latest, spare);
+            if (kind) body = read_misses(body, kind, &by, &latest, spare);
         }
-        if (n < BLOCK) memcpy(x, spare, n * sizeof *x);
-        else UNROLLED for (int j = 0; j < BLOCK; j += VECTOR_BYTES / sizeof *x) put(x + j, load(spare + j), streaming);
+        put_block(x, spare, n, streaming);
     }
 }
