@@ -47,6 +47,9 @@ def allocate(
     workload, executions = Workload(kernel, problem, ranks, min_bytes, rng), {}
     for name in ("reference", "candidate", "tuned"):
         progress.raise_if_cancelled()
+        if name == "tuned" and kernel.is_pipeline and ranks == 1:
+            executions[name] = executions["reference"]  # only the size of the reference's stream is needed
+            continue
         data = ([workload.problem], [workload.whole]) if name == "reference" else (workload.parts, workload.inputs)
         executions[name] = Execution(kernel, dtype, *data)
     frames: list[Frame] = []

@@ -49,7 +49,10 @@ class Buffer:
         self._garbage = 0x51 + secrets.randbelow(0x2C)
         self._bytes[: self.start] = self._bytes[self._end :] = self._garbage
         if writable:
-            self._bytes[: _POISONED_STREAM_BYTES if is_stream else None] = self._garbage
+            self.poison()
+
+    def poison(self) -> None:
+        self._bytes[: _POISONED_STREAM_BYTES if self.is_stream else None] = self._garbage
 
     @classmethod
     def holding(cls, values: Array) -> "Buffer":

@@ -64,6 +64,10 @@ def run_rounds(
             outcomes: dict[str, Outcome] = {}
             case = f"timed call {number} of the enlarged {describe(kernel, workload.problem, team)}"
             for name, workers, execution in contestants:
+                if name == "tuned" and number == 0:  # this call is verified, and others have used its buffers
+                    for rank in range(team.ranks):
+                        for output in execution.outputs(rank):
+                            output.poison()
                 with blame(name, case):
                     outcomes[name] = execution.run(workers)
                 calls |= {(name, function): call for function, call in enumerate(outcomes[name].calls)}

@@ -63,6 +63,13 @@ def test_a_fault_in_the_labs_own_code_is_not_the_candidates(monkeypatch):
     assert result.verdict == "unavailable" and "The tuned code failed" in result.reason
 
 
+def test_a_tuned_decompressor_that_writes_nothing_is_noticed(monkeypatch):
+    source = find_kernel("szp").reference()
+    monkeypatch.setattr(Kernel, "tuned", lambda *_: source.replace("(void)size;", "if (nz > 500) return;"))
+    result = judged(source, "szp", timing_mib=4)
+    assert result.verdict == "unavailable" and "timed call 0" in result.reason
+
+
 def test_seeds_are_fresh_and_repeatable():
     source = honest("quantize") + "void sz_quantize(const float *x, int32_t *q, int64_t n, double eb) { *q = 1 << 30; }"
     first, second = (judged(source, "quantize", seed=None) for _ in range(2))
