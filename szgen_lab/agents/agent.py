@@ -2,13 +2,13 @@
 
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from szgen_lab.agents.generation import Generation
 from szgen_lab.errors import InputError
 from szgen_lab.kernels import Kernel
 from szgen_lab.progress import Progress
-from szgen_lab.prompting import DETECTED, Prompt, build_prompt
+from szgen_lab.prompting import DETECTED, Prompt, Start, build_prompt
 from szgen_lab.targets import Target
 
 
@@ -43,10 +43,11 @@ class Request:
     dtype: str
     settings: AgentSettings
     samples: int = 1
+    start: Start = field(default_factory=Start)
 
     def prompt(self, profile: str | None = None) -> Prompt:
         profile = profile or self.settings.profile or DETECTED
-        return build_prompt(self.kernel, self.target, self.tier, self.dtype, profile)
+        return build_prompt(self.kernel, self.target, self.tier, self.dtype, profile, self.start)
 
 
 class Agent(ABC):

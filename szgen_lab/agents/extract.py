@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from szgen_lab.agents.sameness import is_copy
+
 _C_LANGUAGES = ("", "c", "cpp", "c++", "cc", "h", "c99", "c11", "openmp", "mpi")
 _COMMENT_OR_STRING = re.compile(r'/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n]){0,1000}"', re.DOTALL)
 _CODE_START = re.compile(
@@ -23,20 +25,30 @@ def versions(reply: str, entry_points: Sequence[str], prompt: str = "") -> list[
 
     That is the last, except that a whole file beats a snippet, and the model's own code beats a quote of `prompt`.
     """
-    reply = reply.encode(errors="replace").decode().replace("\r\n", "\n").translate(_PASTED_CHARACTERS)
-    answer = _without_reasoning(reply)
+    answer = _without_reasoning(_cleaned(reply))
     blocks = _fenced_blocks(answer)
     defined = [{name for name in entry_points if _defines(code, name)} for _, code in blocks]
     found = [_with_earlier_parts(blocks, defined, index, entry_points) for index, names in enumerate(defined) if names]
     newest_first = dict.fromkeys(reversed(found or [_unfenced(answer, entry_points)]))
     given = "".join(prompt.split())
-    own = [code for code in newest_first if "".join(code.split()) not in given] or list(newest_first)
+    own = [code for code in newest_first if "".join(code.split()) not in given and not is_given(code, prompt)]
+    own = own or list(newest_first)
 
     def wholeness(code: str) -> tuple[bool, bool]:
         return all(_defines(code, name) for name in entry_points), _INCLUDE.search(code) is not None
 
     best = max(own, key=wholeness)
     return [*(code for code in reversed(own) if code not in best), best] if best else []
+
+
+def is_given(code: str, prompt: str, start_code: str = "") -> bool:
+    """Whether `code` is a copy of the starting code, or of any other that the prompt shows, such as the reference."""
+    shown = [_cleaned(start_code), *(block for _, block in _fenced_blocks(_cleaned(prompt)))]
+    return any(is_copy(code, block) for block in shown if block)
+
+
+def _cleaned(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\r\n", "\n").translate(_PASTED_CHARACTERS)
 
 
 def _with_earlier_parts(

@@ -6,7 +6,8 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
-from szgen_lab.agents.extract import versions
+from szgen_lab.agents.extract import is_given, versions
+from szgen_lab.agents.sameness import lines_kept
 from szgen_lab.models import Exchange
 from szgen_lab.prompting import Prompt
 from szgen_lab.verdicts import Verdict
@@ -53,8 +54,22 @@ class Generation:
             reason = f"The reply has no code that defines {' and '.join(names)}."
             return dataclasses.replace(unjudged, failure=Verdict.NO_CODE, reason=reason)
         several = f"The reply holds {len(found)} versions of the code. The last whole file was taken."
-        warnings = (several,) if len(found) > 1 else ()
-        return dataclasses.replace(unjudged, source=found[-1], failure=None, reason="", warnings=warnings)
+        warnings: tuple[str, ...] = (several,) if len(found) > 1 else ()
+        if self.prompt.start_code:
+            kept, total = lines_kept(found[-1], self.prompt.start_code)
+            warnings += (
+                f"{kept} of the code's {total} lines are also in the starting code, {self.prompt.start}. "
+                "The speedup is over the serial reference, and includes what the starting code had gained.",
+            )
+        taken = dataclasses.replace(unjudged, source=found[-1], failure=None, reason="", warnings=warnings)
+        return taken.unless_handed_back()
+
+    def unless_handed_back(self) -> "Generation":
+        """The code that an agent started from never counts as its result."""
+        if self.agent == "edited" or not is_given(self.source, self.prompt.text, self.prompt.start_code):
+            return self
+        reason = "The reply only hands back code that the prompt gave it. Comments, layout and includes do not count."
+        return dataclasses.replace(self, source="", failure=Verdict.NO_CODE, reason=reason, warnings=())
 
     def edited(self, source: str) -> "Generation":
         """A user's edit, which is credited to no model or agent."""

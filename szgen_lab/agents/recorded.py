@@ -8,7 +8,7 @@ from szgen_lab.agents.agent import Agent, Request
 from szgen_lab.agents.generation import Generation
 from szgen_lab.errors import InputError
 from szgen_lab.progress import Progress
-from szgen_lab.prompting import Prompt
+from szgen_lab.prompting import REFERENCE, Prompt
 from szgen_lab.resources import shipped
 
 RECORDED_STORE = shipped("datasets", "recorded")
@@ -42,6 +42,10 @@ class Recorded(Agent):
 
     def _recordings(self, request: Request) -> list[Generation]:
         asked, settings = request.prompt(), request.settings
+        if asked.start != REFERENCE:
+            raise InputError(f"The recorded replies start from the reference, not from {asked.start}. {_ADVICE}")
+        if asked.kernel not in (recorded := recorded_kernels()):
+            raise InputError(f"No reply is recorded for {asked.kernel}, only for {', '.join(recorded)}. {_ADVICE}")
         task = f"{asked.kernel} on {asked.target} at the tier {asked.tier}"
         records = (json.loads(path.read_bytes()) for path in _files(f"*-{asked.kernel}-{asked.target}-*"))
         generations = {record["generation"]["id"]: Generation.from_json(record["generation"]) for record in records}
@@ -60,6 +64,11 @@ class Recorded(Agent):
         if request.samples > len(found):
             raise InputError(f"{request.samples} samples were asked for, and {task} has {len(found)}. {_ADVICE}")
         return found
+
+
+def recorded_kernels() -> list[str]:
+    """The store names a file TIME-KERNEL-TARGET-ID."""
+    return sorted({path.name.split("-")[1] for path in _files("*-*-*-*")})
 
 
 def _files(pattern: str) -> list[Path]:

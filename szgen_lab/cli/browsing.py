@@ -57,7 +57,7 @@ def show(
 
 @commands.command("list")
 def list_choices(as_json: o.Json = False) -> None:
-    """List the kernels, targets, agents, tiers and fields."""
+    """List the kernels, pipeline stages, targets, agents, tiers, starting points and fields."""
     from szgen_lab.cli import output
     from szgen_lab.views.terminal import table
 

@@ -57,6 +57,7 @@ def run(
     target: o.Target = "openmp",
     agent: Annotated[str, typer.Option(help="An agent from `szgen list`.")] = "recorded",
     tier: Annotated[str, typer.Option(help="regular, knowledgeable, expert, or a file of your guidance.")] = "expert",
+    start: o.Start = "reference",
     model: Annotated[str | None, typer.Option(help="The model to call; for the inbox, the one you used.")] = None,
     base_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible endpoint.")] = None,
     samples: Annotated[int, typer.Option(help="How many candidates to get.")] = 1,
@@ -100,7 +101,15 @@ def run(
     try:
         with output.working() as progress:
             trials = lab.run(
-                kernel, target, agent, tier, settings=settings, samples=samples, progress=progress, **shared
+                kernel,
+                target,
+                agent,
+                tier,
+                start=start,
+                settings=settings,
+                samples=samples,
+                progress=progress,
+                **shared,
             )
     except lab.AwaitingReply as waiting:
         output.complain(str(waiting))

@@ -6,8 +6,9 @@ import typer
 
 Kernel = Annotated[str, typer.Option(help="A name from `szgen list`, or your own kernel's folder.")]
 Target = Annotated[str, typer.Option(help="The architecture: openmp or mpi.")]
-Data = Annotated[str, typer.Option(help="A field from `szgen list`, or a file.")]
-Var = Annotated[str | None, typer.Option(help="The variable, in a file that has several.")]
+Start = Annotated[str, typer.Option(help="reference, specification, tuned[:TARGET], trial:ID, or a source file.")]
+Data = Annotated[str, typer.Option(help="A field from `szgen list`, a file, or SDRBench's DATASET/FIELD.")]
+Var = Annotated[str | None, typer.Option(help="The variable, in a NetCDF or HDF5 file that has several: t, ocean/t.")]
 Shape = Annotated[str | None, typer.Option(help="A raw file's shape, slowest axis first: 100x500x500.")]
 Dtype = Annotated[str | None, typer.Option(help="A raw file's type: float32 or float64 (big-endian: >f4, >f8).")]
 Fill = Annotated[list[float] | None, typer.Option(help="A value that marks missing data; may be repeated.")]

@@ -10,6 +10,7 @@ from szgen_lab.errors import InputError, choose
 from szgen_lab.fields.field import VALUE_TYPES
 from szgen_lab.kernels import Kernel
 from szgen_lab.prompting.profiles import DETECTED, find_profile, prompt_folders
+from szgen_lab.prompting.start import REFERENCE, Start
 from szgen_lab.resources import read_text, user_path
 from szgen_lab.targets import Target
 
@@ -28,18 +29,29 @@ class Prompt:
     promised_features: tuple[str, ...]
     """The instruction sets that the text told the model it could use."""
     entry_points: tuple[str, ...]
+    start: str = REFERENCE
+    """The name of the starting point."""
+    start_code: str = ""
+    """Its code, unless that is the reference or there is none."""
 
 
 def build_prompt(
-    kernel: Kernel, target: Target, tier: str | os.PathLike[str], dtype: str = "float32", profile: str = DETECTED
+    kernel: Kernel,
+    target: Target,
+    tier: str | os.PathLike[str],
+    dtype: str = "float32",
+    profile: str = DETECTED,
+    start: Start | None = None,
 ) -> Prompt:
     """`tier` is a tier's name, or a file whose text becomes the guidance as it stands."""
     dtype = choose("value type", dtype, VALUE_TYPES)
+    start = start or Start()
     hardware, functions = find_profile(profile), kernel.functions(dtype)
     context = {
         "kernel": kernel,
         "target": target,
         "dtype": dtype,
+        "start": start,
         "hardware": hardware.description,
         "prototypes": [function.prototype(target.extra_parameters) for function in functions],
     }
@@ -51,12 +63,15 @@ def build_prompt(
     else:
         tier = choose("tier", tier, TIERS)
         guidance = _render(f"tiers/{tier}.md", kernel, context)
-    text = _render("task.md", kernel, context | {"guidance": guidance})
+    starting_point = _render(start.template, kernel, context).strip()
+    text = _render("task.md", kernel, context | {"guidance": guidance, "starting_point": starting_point})
+    if start.name != REFERENCE and starting_point not in text:
+        raise InputError(f"The prompt template task.md must hold {{{{ starting_point }}}} to start from {start.name}.")
     if guidance.strip() not in text:
         raise InputError("The prompt template task.md must hold {{ guidance }}, or every tier would be the same.")
     promised = hardware.features if hardware.description in text else ()
     names = tuple(function.name for function in functions)
-    return Prompt(text, kernel.name, target.name, tier, dtype, hardware.name, promised, names)
+    return Prompt(text, kernel.name, target.name, tier, dtype, hardware.name, promised, names, start.name, start.code)
 
 
 def _names_a_file(tier: str) -> bool:
@@ -66,8 +81,9 @@ def _names_a_file(tier: str) -> bool:
 
 def _render(template: str, kernel: Kernel, context: dict[str, object]) -> str:
     def load(name: str) -> str:
-        # A user's own kernel keeps its expert guidance in its folder.
-        files = [kernel.folder / "expert.md"] if name == f"expert/{kernel.name}.md" else []
+        # A user's own kernel keeps its expert guidance, and its reference in words, in its folder.
+        own = [kind for kind in ("expert", "reference") if name == f"{kind}/{kernel.name}.md"]
+        files = [kernel.folder / f"{kind}.md" for kind in own]
         files += [folder / name for folder in prompt_folders()]
         for file in filter(Path.is_file, files):
             return read_text(file, "prompt template")

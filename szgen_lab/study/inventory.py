@@ -7,9 +7,10 @@ from szgen_lab.errors import InputError, Unavailable
 from szgen_lab.fields import catalogue
 from szgen_lab.hardware import this_machine
 from szgen_lab.judge import JudgeOptions
-from szgen_lab.kernels import find_kernel, kernel_names
+from szgen_lab.kernels import Kernel, find_kernel, kernel_names
 from szgen_lab.prompting import TIERS, profile_names
 from szgen_lab.prompting.profiles import find_profile
+from szgen_lab.prompting.start import start_names
 from szgen_lab.sandbox import find_sandbox
 from szgen_lab.study.checking import check
 from szgen_lab.targets import Target, targets
@@ -31,17 +32,29 @@ class Finding:
 
 
 def listing() -> dict[str, dict[str, str]]:
-    """Names and descriptions of the kernels, targets, agents, tiers, fields and hardware profiles."""
+    """Names and descriptions of the kernels, the pipelines' stages, and all else that there is to choose."""
     kernels = [find_kernel(name) for name in kernel_names()]
     guidance = ("Asks for fast code", "Adds the hardware and general technique", "Adds the tuned kernel's strategy")
     return {
         "kernels": {kernel.name: f"{kernel.summary} ({kernel.level})" for kernel in kernels},
+        "stages": {kernel.name: composition(kernel) for kernel in kernels if kernel.is_pipeline},
         "targets": {name: target.title for name, target in targets().items()},
         "agents": {name: agent.summary for name, agent in agents().items()},
         "tiers": dict(zip(TIERS, guidance, strict=True)),
+        "starts": start_names(),
         "fields": {name: entry.description for name, entry in catalogue().items()},
         "profiles": {name: find_profile(name).description for name in profile_names()},
     }
+
+
+def composition(kernel: Kernel) -> str:
+    """A pipeline's stages and which of them are primitives; or the pipelines that a primitive is part of."""
+    kernels = {name: find_kernel(name) for name in kernel_names()}
+    if kernel.is_pipeline:
+        primitives = ", ".join(dict.fromkeys(stage for stage in kernel.stages if stage in kernels)) or "none"
+        return f"{' → '.join(kernel.stages) or 'no stages declared'} (primitives: {primitives})"
+    users = ", ".join(name for name, other in kernels.items() if kernel.name in other.stages)
+    return f"a stage of {users}" if users else "not a stage of any pipeline's compression"
 
 
 def why_unavailable(target: Target) -> str | None:

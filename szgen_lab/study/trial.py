@@ -30,6 +30,8 @@ class Trial:
             "agent": generation.agent,
             "model": generation.model,
             "tier": generation.prompt.tier,
+            "start": generation.prompt.start,
+            "start_digest": digest(generation.prompt.start_code) if generation.prompt.start_code else None,
             "profile": generation.prompt.profile,
             "prompt_digest": digest(generation.prompt.text),
             "sample": generation.sample,

@@ -12,6 +12,10 @@ _FEWEST_CALLS_FOR_INTERVAL = 6
 
 
 def author(generation: Generation) -> str:
+    return f"{writer(generation)}, starting from {wording.start_text(generation.prompt)}"
+
+
+def writer(generation: Generation) -> str:
     """Who wrote the code, and whether it was written now."""
     if generation.agent == "edited":
         return "Edited by the user; credited to no model"

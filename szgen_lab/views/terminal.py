@@ -59,6 +59,7 @@ def result_view(result: Result, warnings: Sequence[str] | None = None) -> Group:
 def trial_view(trial: Trial) -> Group:
     generation = trial.generation
     heading = f"Trial {trial.id}: agent {generation.agent}, tier {generation.prompt.tier}, sample {generation.sample}"
+    heading += f", starting from {wording.start_text(generation.prompt)}"
     lines = [text(heading, "bold"), text(wording.origin_line(generation))]
     if (tokens := generation.total("output_tokens")) is not None:
         cost = generation.total("cost_usd")
@@ -68,14 +69,15 @@ def trial_view(trial: Trial) -> Group:
 
 
 def trials_view(trials: Sequence[Trial]) -> Group:
-    """One table for each machine, field and bound, since figures compare only within one."""
+    """One table for each machine, field, bound and starting point, since figures compare only within one."""
     groups: dict[str, list[Trial]] = {}
     for trial in trials:
         result = trial.result
         bound = f"relative bound {result.rel:g}" if result.rel else f"bound {result.error_bound:g}"
         fills = "".join(f", fill {fill:g}" for fill in result.fills)
         field = f"{result.data} ({shape_text(result.shape)}, SHA-256 {result.data_sha256[:8]}{fills})"
-        groups.setdefault(f"{field}, {bound}, measured on {wording.machine_name(result)}", []).append(trial)
+        start, machine = wording.start_text(trial.generation.prompt), wording.machine_name(result)
+        groups.setdefault(f"{field}, {bound}, measured on {machine}\nStarting from {start}", []).append(trial)
     headers = ("Trial", "Kernel", "Target", "Agent", "Model", "Tier", "Verdict", "Workers", "GB/s", "Speedup", "Ratio")
     parts: list[Text | Table] = []
     for heading, members in groups.items():

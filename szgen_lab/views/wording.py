@@ -5,6 +5,9 @@ import re
 from szgen_lab.agents import Generation
 from szgen_lab.fields.synthetic import shape_text
 from szgen_lab.judge import Result
+from szgen_lab.prompting import Prompt
+from szgen_lab.prompting.start import FILE
+from szgen_lab.resources import digest
 from szgen_lab.targets import Team
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -19,6 +22,11 @@ def task_line(result: Result) -> str:
     bound = f"{result.error_bound:.4g}" + (f" (relative {result.rel:g})" if result.rel else "")
     field = f"{result.data} ({shape_text(result.shape)}, {result.dtype})"
     return f"{result.kernel} on {result.target}; {field}; error bound {bound}"
+
+
+def start_text(prompt: Prompt) -> str:
+    """One path may hold other code on another day."""
+    return prompt.start + f" (digest {digest(prompt.start_code)[:8]})" * prompt.start.startswith(FILE)
 
 
 def origin_line(generation: Generation) -> str:

@@ -1,14 +1,18 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from scripted_replies import QUICK
 
 import szgen_lab as lab
+from szgen_lab.agents.recorded import recorded_kernels
 from szgen_lab.kernels import find_kernel, kernel_names
 from szgen_lab.prompting import TIERS, build_prompt
 from szgen_lab.targets import find_target, targets
+
+ALWAYS_RECORDED = {"bitpack", "histogram", "lorenzo", "lorenzo_inverse", "quantize", "szp"}
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +22,7 @@ def shipped():
 
 @pytest.mark.parametrize("tier", TIERS)
 @pytest.mark.parametrize("target", targets())
-@pytest.mark.parametrize("kernel", kernel_names())
+@pytest.mark.parametrize("kernel", sorted({*ALWAYS_RECORDED, *recorded_kernels()}))
 def test_every_task_has_a_reply_to_todays_prompt(kernel, target, tier, shipped):
     replay = lab.generate(kernel, target, "recorded", tier)
     assert replay.prompt == build_prompt(find_kernel(kernel), find_target(target), tier, profile="x86-64-avx2")
@@ -27,6 +31,15 @@ def test_every_task_has_a_reply_to_todays_prompt(kernel, target, tier, shipped):
     assert [exchange.prompt for exchange in replay.exchanges] == [replay.prompt.text]
     assert not any("Today's prompt" in warning for warning in replay.warnings)
     assert {trial.generation.source for trial in shipped if trial.generation.id == replay.id} == {replay.source}
+
+
+def test_a_kernel_without_recordings_names_those_that_have_them(shipped):
+    recorded = sorted({trial.result.kernel for trial in shipped})
+    assert recorded_kernels() == recorded
+    shutil.copytree(find_kernel("quantize").folder, "rounding")
+    for kernel in {"rounding", *kernel_names()} - {*recorded}:
+        with pytest.raises(lab.InputError, match=f"for {kernel}, only for {', '.join(recorded)}. Use --agent inbox"):
+            lab.generate(kernel, tier="regular")
 
 
 def test_recordings_name_no_path_of_the_machine_that_made_them(shipped):
@@ -51,6 +64,7 @@ def test_an_edited_prompt_is_pointed_out_and_the_answered_one_is_kept(monkeypatc
     [
         ({"tier": "mine.md"}, "No reply is recorded"),
         ({"data": "electron_density"}, "for float32, and the field is float64"),
+        ({"start": "specification"}, "start from the reference, not from specification"),
         ({"samples": 500}, "500 samples"),
         ({"settings": lab.AgentSettings(model="another")}, "calls no model"),
         ({"settings": lab.AgentSettings(profile="x86-64-avx512")}, "recorded for the profile x86-64-avx2"),

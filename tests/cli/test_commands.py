@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import iris_sample_data
 import numpy as np
 import pytest
 from scripted_endpoint import completion, serving
@@ -173,3 +174,25 @@ def test_doctor_tries_each_target_and_says_what_is_missing(szgen):
     findings = {finding["name"]: finding for finding in done.json}
     assert done.status == 0 and all(findings[name]["ready"] for name in ("openmp", "recorded", "inbox"))
     assert not findings["single-shot"]["ready"] and "szgen-models.yaml" in findings["single-shot"]["detail"]
+
+
+def test_list_shows_what_a_pipeline_is_made_of(szgen):
+    assert "quantize → 1D delta → bitpack (primitives: quantize, bitpack)" in szgen("list").out
+
+
+def test_check_reads_a_netcdf_variable_and_leaves_its_fills_out_of_the_bound(szgen):
+    Path("a.nc").write_bytes(Path(iris_sample_data.path, "atlantic_profiles.nc").read_bytes())
+    done = szgen(f"check reference --kernel szp --data a.nc --var theta {QUICK} --json")
+    assert [done.json[key] for key in ("verdict", "data", "fills")] == ["ok", "a.nc:theta", [32767]]
+    assert done.json["error_bound"] < 0.03 and 64 < done.json["psnr_db"] < 66
+
+
+def test_a_report_keeps_starting_points_apart(szgen):
+    line = "run --kernel quantize --agent inbox --reply - --json --start"
+    for start, code in (("spec", ""), ("spec", ""), ("reference", ""), ("a.f90", "end"), ("a.f90", "stop")):
+        Path("a.f90").write_text(code)
+        assert szgen(f"{line} {start}", stdin=b"No code.").status == 0
+    starts = [trial["start"] for trial in szgen("report --json").json]
+    assert starts == ["specification", "specification", "reference", "file:a.f90", "file:a.f90"]
+    tables = szgen("report").out.split("Starting from ")[1:]
+    assert [table.count("no_code") for table in tables] == [2, 1, 1, 1]

@@ -1,7 +1,10 @@
 import subprocess
 
+import iris_sample_data
 import nbformat
 import pytest
+from scripted_endpoint import completion, serving
+from scripted_replies import CORRECT, fenced
 
 from szgen_lab import Store
 from szgen_lab.resources import shipped
@@ -38,3 +41,16 @@ def test_papermill_runs_one_trial(program):
     assert "sz_lorenzo" in code
     assert trial.result.verdict.in_plain_words in card
     assert len(outputs("out.ipynb", "image/png")) == bool(trial.result.speeds)
+
+
+def test_papermill_takes_a_netcdf_variable_and_a_starting_point(program):
+    with serving(completion(fenced(CORRECT))) as server:
+        parameters = {"kernel": "quantize", "agent": "single-shot", "model": "scripted", "base_url": server.url}
+        parameters |= {"start": "tuned:mpi", "timing_mib": "8", "data": f"{iris_sample_data.path}/rotated_pole.nc"}
+        parameters |= {"var": "air_pressure_at_sea_level"}
+        options = [word for pair in parameters.items() for word in ("-p", *pair)]
+        command = [program("papermill"), shipped("notebooks", "trial.ipynb"), "out.ipynb", *options]
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    card = outputs("out.ipynb", "text/html")[0]
+    assert "starting from tuned:mpi" in card and "rotated_pole.nc:air_pressure_at_sea_level" in card

@@ -19,7 +19,8 @@ def hostile():
 
 @pytest.fixture
 def reply_for():
-    return lambda kernel, prefix="": f"```c\n{prefix}{find_kernel(kernel).reference()}```"
+    """The reference with an addition, since a mere copy counts as no answer."""
+    return lambda kernel, prefix="": f"```c\n{prefix}{find_kernel(kernel).reference()}enum {{ ADDED }};\n```"
 
 
 @pytest.fixture

@@ -212,3 +212,14 @@ def test_without_linux_code_can_be_read_but_not_run(monkeypatch):
     assert "Judging needs Linux" in bench.obstacles[0]
     assert not bench.can_run
     assert bench.candidate.source
+
+
+def test_a_model_is_asked_from_the_starting_file_on_show(bench, endpoint, tmp_path):
+    url, requests = endpoint
+    (tmp_path / "mine.f90").write_text("subroutine lorenzo(q, d)\nend\n")
+    bench.choose(agent="single-shot", model="scripted", base_url=url, start=OWN_FILE, start_file="mine.f90")
+    assert run(bench).trial.summary()["start"] == "file:mine.f90"
+    assert "```fortran\nsubroutine lorenzo" in requests[0]["messages"][-1]["content"]
+    (tmp_path / "mine.f90").write_text("subroutine other\nend\n")
+    bench.choose()
+    assert "starting point" in bench.outcome.changes and bench.candidate is None

@@ -1,8 +1,13 @@
 import subprocess
 import sys
 
+import iris_sample_data
+import numpy as np
+from local_sdrbench import local_copy
+
 from szgen_lab import Store, open_lab
 from szgen_lab.views.lab.app import Lab
+from szgen_lab.views.lab.choices import OWN_FILE, SDRBENCH, STORED_TRIAL
 from szgen_lab.views.lab.history_panel import RECORDED
 
 
@@ -103,3 +108,67 @@ def test_browsing_needs_nothing_that_only_linux_has():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "openmp (unavailable) True True\n", done.stderr
+
+
+def test_the_chosen_kernel_shows_its_stages_or_its_pipelines():
+    pickers = open_lab().pickers
+    assert "quantize → 1D delta → bitpack (primitives: quantize, bitpack)" in pickers.stages.value
+    pickers.pickers["kernel"].value = "bitpack"
+    assert "a stage of" in pickers.stages.value and "szp" in pickers.stages.value
+
+
+def test_a_task_without_a_recording_shows_its_prompt_and_the_way_on():
+    lab = open_lab()
+    lab.pickers.pickers["start"].value = "specification"
+    assert lab.running.run.disabled and "Use the agent inbox or single-shot" in lab.running.notes.value
+    assert "is recorded for these choices" in lab.reading.pages["Code"].value
+    assert "its code is not shown" in turn_to(lab.reading, "Prompt")
+
+
+def test_a_files_variables_are_offered_and_follow_the_file():
+    lab = open_lab()
+    pickers = lab.pickers.pickers
+    pickers["field"].value = OWN_FILE
+    pickers["field_file"].value = f"{iris_sample_data.path}/atlantic_profiles.nc"
+    assert pickers["var"].options == ("", "salinity", "theta") and "Choose one under" in lab.running.notes.value
+    pickers["var"].value = "theta"
+    assert (lab.bench.plan.field.name, lab.bench.plan.field.fills) == ("atlantic_profiles.nc:theta", (32767,))
+    assert lab.bench.can_run and pickers["shape"].layout.display == "none"
+    pickers["field_file"].value = "absent.nc"
+    np.save("a.npy", np.float32([1, 2]))
+    pickers["field_file"].value = "a.npy"
+    assert (pickers["var"].value, pickers["var"].layout.display, lab.bench.plan.field.name) == ("", "none", "a.npy")
+
+
+def test_an_sdrbench_field_is_loaded_only_on_request(bench, monkeypatch):
+    values, panel = local_copy(monkeypatch), Lab(bench).pickers
+    for name, value in (("field", SDRBENCH), ("dataset", "xgc/raw"), ("var", "mesh_psi")):
+        panel.pickers[name].value = value
+    assert bench.plan.field is None and "or else downloads it" in bench.obstacles[0]
+    panel.fetch.click()
+    bench.job.wait()
+    assert np.array_equal(bench.plan.field.values, values) and panel.fetch.layout.display == "none"
+    panel.pickers["var"].value = "mesh_rz"
+    assert bench.plan.field is None
+    panel.fetch.click()
+    bench.job.wait()
+    assert "Cannot get xgc/raw/mesh_rz" in bench.job.problem
+
+
+def test_a_task_starts_from_a_trial_in_history_and_is_loaded_with_its_start(make_trial):
+    Store().save(first := make_trial())
+    lab = open_lab()
+    lab.history.reload()
+    lab.history.start_from.click()
+    pickers, source = lab.pickers.pickers, first.generation.source
+    assert [pickers[name].value for name in ("agent", "start", "start_trial")] == ["inbox", STORED_TRIAL, first.id]
+    lab.inbox.box.value = f"```c\n{source}```"
+    assert "only hands back" in lab.running.notes.value
+    lab.inbox.box.value = f"```c\n{source}enum {{ MORE }};\n```"
+    assert f"starting from trial:{first.id}" in lab.reading.pages["Code"].value
+    assert "only in the starting code" in turn_to(lab.reading, "Diff")
+    second = lab.bench.original
+    pickers["start"].value = "reference"
+    assert lab.bench.original is None
+    lab.bench.open(second)
+    assert (pickers["start"].value, pickers["start"].disabled) == (STORED_TRIAL, True)

@@ -59,6 +59,11 @@ class Lab:
         choices = self.bench.plan.choices
         if choices.calls_a_model:
             return "“Ask the model” gets code to read. “Run” gets it and judges it."
+        if choices.agent == "recorded":
+            return (
+                "No model's reply is recorded for these choices. Read the task under “Prompt”, then choose the agent "
+                "inbox to ask any chat window, or single-shot to call an endpoint."
+            )
         return "Paste a reply above." if choices.agent == "inbox" else "There is no code for these choices."
 
     def _all_entries(self) -> list[history.Entry]:

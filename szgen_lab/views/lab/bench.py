@@ -8,17 +8,18 @@ from typing import Any
 
 from szgen_lab.agents import Generation
 from szgen_lab.errors import InputError
+from szgen_lab.fields import Field, sdr
 from szgen_lab.judge import JudgeOptions
 from szgen_lab.kernels import kernel_names
 from szgen_lab.progress import Progress
-from szgen_lab.prompting import TIERS, Prompt
+from szgen_lab.prompting import Prompt
 from szgen_lab.study.checking import assign
 from szgen_lab.study.running import generate, judge_generation
 from szgen_lab.study.store import Store, StoreLike
 from szgen_lab.study.trial import Trial
 from szgen_lab.targets import targets
 from szgen_lab.verdicts import Verdict
-from szgen_lab.views.lab.choices import FROM_HISTORY, OWN_FILE, Choices, lacks
+from szgen_lab.views.lab.choices import FROM_HISTORY, STORED_TRIAL, Choices, choices_behind, lacks
 from szgen_lab.views.lab.drafts import Draft, Drafts
 from szgen_lab.views.lab.job import Job
 from szgen_lab.views.lab.plan import Plan, make_plan
@@ -48,7 +49,8 @@ class Bench:
         self._opened: Generation | None = None
         self._replies: dict[tuple[object, ...], Generation] = {}
         self._results: list[tuple[Setup, Trial]] = []
-        self.plan = make_plan(Choices(), self.pasted, None)
+        self._fetched: Field | None = None
+        self.plan = make_plan(Choices(), self.pasted, None, self.store)
 
     @property
     def original(self) -> Generation | None:
@@ -92,7 +94,8 @@ class Bench:
 
     def choose(self, **changes: str) -> None:
         with self.lock:
-            self.plan = make_plan(dataclasses.replace(self.plan.choices, **changes), self.pasted, self._opened)
+            choices = dataclasses.replace(self.plan.choices, **changes)
+            self.plan = make_plan(choices, self.pasted, self._opened, self.store, self._fetched)
             if not self.is_busy:
                 self.job = None
             self.on_change()
@@ -110,12 +113,27 @@ class Bench:
     def open(self, generation: Generation) -> None:
         """Puts stored code on the bench, to edit it or to judge it here."""
         prompt = generation.prompt
-        if prompt.kernel not in kernel_names() or prompt.target not in targets():
-            raise InputError(f"The lab has no {prompt.kernel} on {prompt.target}. Use `szgen judge --kernel FOLDER`.")
-        tier = {"tier": prompt.tier} if prompt.tier in TIERS else {"tier": OWN_FILE, "prompt_file": prompt.tier}
+        _require_offered(prompt)
         with self.lock:
             self._opened = generation
-            self.choose(kernel=prompt.kernel, target=prompt.target, agent=FROM_HISTORY, **tier)
+            self.choose(agent=FROM_HISTORY, **choices_behind(prompt))
+
+    def start_from(self, trial: Trial) -> None:
+        """Sets up a new task on a trial's code, for an agent that can answer one."""
+        prompt = trial.generation.prompt
+        _require_offered(prompt)
+        with self.lock:
+            agent = self.plan.choices.agent if self.plan.choices.calls_a_model else "inbox"
+            self.choose(
+                kernel=prompt.kernel, target=prompt.target, agent=agent, start=STORED_TRIAL, start_trial=trial.id
+            )
+
+    def fetch(self) -> None:
+        """Reads the chosen SDRBench field, which may mean downloading it."""
+        with self.lock:
+            if self.plan.needs_fetching and not self.is_busy:
+                choices = self.plan.choices
+                self._start(lambda progress: self._fetch(choices, progress))
 
     def ask(self) -> None:
         """Gets a new reply from the model, without judging it."""
@@ -146,11 +164,25 @@ class Bench:
         with self.lock:
             callback()
 
+    def _fetch(self, choices: Choices, progress: Progress) -> None:
+        progress.step("Loading the field. A download cannot be cancelled.", 0)
+        field = sdr.read_entry(sdr.find_entry(choices.dataset, choices.var))
+        with self.lock:
+            self._fetched = field
+            self.choose()
+
     def _ask(self, plan: Plan, progress: Progress) -> Generation:
         request = plan.request
         assert request
         task = (request.kernel, request.target, plan.choices.agent, request.tier)
-        reply = generate(*task, settings=request.settings, dtype=request.dtype, store=self.store, progress=progress)
+        reply = generate(
+            *task,
+            start=request.start,
+            settings=request.settings,
+            dtype=request.dtype,
+            store=self.store,
+            progress=progress,
+        )
         with self.lock:
             self._replies[plan.question] = reply
             self.on_change()
@@ -179,6 +211,11 @@ class Bench:
                 self.drafts.mark_run(draft)
 
 
+def _require_offered(prompt: Prompt) -> None:
+    if prompt.kernel not in kernel_names() or prompt.target not in targets():
+        raise InputError(f"The lab has no {prompt.kernel} on {prompt.target}. Use `szgen judge --kernel FOLDER`.")
+
+
 def _setup(plan: Plan, original: Generation | None, draft: Draft | None) -> Setup:
     choices, field = plan.choices, plan.field
     return {
@@ -186,6 +223,7 @@ def _setup(plan: Plan, original: Generation | None, draft: Draft | None) -> Setu
         "architecture": choices.target,
         "agent": choices.agent,
         "tier": plan.prompt and plan.prompt.tier,
+        "starting point": plan.prompt and (plan.prompt.start, plan.prompt.start_code),
         "field": field and (field.name, field.sha256, field.values.shape, field.dtype, field.fills),
         "error bound": plan.bound,
         "reply": original and original.id,

@@ -1,20 +1,26 @@
-"""What the pickers say, and the field and prompt that follow from it."""
+"""What the pickers say, and the request that follows from it."""
 
-import functools
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from szgen_lab.agents import DEFAULT_AGENT, AgentSettings, Request, agents
 from szgen_lab.errors import InputError
-from szgen_lab.fields import DEFAULT_FIELD, ErrorBound, Field, load_field
+from szgen_lab.fields import DEFAULT_FIELD, ErrorBound
 from szgen_lab.kernels import DEFAULT_KERNEL, find_kernel
-from szgen_lab.prompting import DEFAULT_TIER
+from szgen_lab.prompting import DEFAULT_TIER, REFERENCE, TIERS, Prompt
+from szgen_lab.prompting.start import FILE, TRIAL
 from szgen_lab.study.inventory import why_unavailable
+from szgen_lab.study.starting import resolve_start
+from szgen_lab.study.store import Store
 from szgen_lab.targets import DEFAULT_TARGET, find_target, targets
 
 OWN_FILE = "your file"
-"""As a tier or a field."""
+"""As a tier, a starting point or a field."""
+STORED_TRIAL = "a stored trial"
+"""As a starting point."""
+SDRBENCH = "SDRBench"
+"""As a field."""
 FROM_HISTORY = "from history"
 """As an agent: the code is that of a stored trial."""
 
@@ -22,6 +28,7 @@ _BOXES = {
     "--agent": "the agent",
     "--model": "“Model”",
     "--base-url": "“Base URL”",
+    "--var": "“Variable”",
     "--shape": "“Shape”",
     "--dtype": "“Type”",
     "--fill": "“Fill value”",
@@ -38,8 +45,13 @@ class Choices:
     agent: str = DEFAULT_AGENT
     tier: str = DEFAULT_TIER
     prompt_file: str = ""
+    start: str = REFERENCE
+    start_file: str = ""
+    start_trial: str = ""
     field: str = DEFAULT_FIELD
     field_file: str = ""
+    dataset: str = "nyx/original"
+    var: str = ""
     shape: str = ""
     dtype: str = ""
     fill: str = ""
@@ -57,30 +69,36 @@ class Choices:
     def error_bound(self) -> ErrorBound:
         return ErrorBound.of(rel=self.bound) if self.bound_kind == "relative" else ErrorBound.of(absolute=self.bound)
 
-    def load_field(self) -> Field:
-        if self.field != OWN_FILE:
-            return _loaded(self.field)
-        path = _existing(self.field_file, "your .npy or raw file")
-        try:
-            fills = tuple(float(word) for word in self.fill.replace(",", " ").split())
-        except ValueError as error:
-            raise InputError(f"A fill value must be a number such as 1e35, not '{self.fill}'.") from error
-        status = path.stat()
-        return _loaded(
-            path, self.shape.strip() or None, self.dtype or None, fills, (status.st_mtime_ns, status.st_size)
-        )
-
-    def request(self, dtype: str) -> Request:
+    def request(self, dtype: str, store: Store) -> Request:
         tier = self.tier
         if tier == OWN_FILE:
-            _existing(self.prompt_file, "your prompt file")
+            existing_file(self.prompt_file, "your prompt file")
             tier = self.prompt_file.strip()
         settings = AgentSettings()
         if self.calls_a_model:
             settings = AgentSettings(self.model.strip() or None, self.base_url.strip() or None)
         elif self.agent == "inbox":
             settings = AgentSettings(self.chat_model.strip() or None)
-        return Request(find_kernel(self.kernel), find_target(self.target), tier, dtype, settings)
+        kernel, target = find_kernel(self.kernel), find_target(self.target)
+        start = resolve_start(self._start_name(), kernel, target, dtype, store)
+        return Request(kernel, target, tier, dtype, settings, start=start)
+
+    def _start_name(self) -> str:
+        if self.start == OWN_FILE:
+            existing_file(self.start_file, "the code to start from")
+            return FILE + self.start_file.strip()
+        return TRIAL + self.start_trial if self.start == STORED_TRIAL else self.start
+
+
+def choices_behind(prompt: Prompt) -> dict[str, str]:
+    """What the pickers said when `prompt` was made."""
+    tier = {"tier": prompt.tier} if prompt.tier in TIERS else {"tier": OWN_FILE, "prompt_file": prompt.tier}
+    start = {"start": prompt.start}
+    if prompt.start.startswith(FILE):
+        start = {"start": OWN_FILE, "start_file": prompt.start.removeprefix(FILE)}
+    elif prompt.start.startswith(TRIAL):
+        start = {"start": STORED_TRIAL, "start_trial": prompt.start.removeprefix(TRIAL)}
+    return {"kernel": prompt.kernel, "target": prompt.target, **tier, **start}
 
 
 def lacks() -> dict[str, str]:
@@ -100,7 +118,7 @@ def in_the_labs_words(message: object) -> str:
     return re.sub(r"(?<!\S)--[a-z-]+", lambda option: _BOXES.get(option[0], option[0]), str(message))
 
 
-def _existing(typed: str, what: str) -> Path:
+def existing_file(typed: str, what: str) -> Path:
     if not typed.strip():
         raise InputError(f"Give the path of {what}.")
     try:
@@ -110,15 +128,3 @@ def _existing(typed: str, what: str) -> Path:
     if not path.is_file():
         raise InputError(f"There is no file {path.absolute()}.")
     return path
-
-
-@functools.lru_cache(maxsize=1)
-def _loaded(
-    data: str | Path,
-    shape: str | None = None,
-    dtype: str | None = None,
-    fills: tuple[float, ...] = (),
-    file_version: tuple[int, int] | None = None,
-) -> Field:
-    """Every keystroke in a picker asks for the field. `file_version` only keeps a rewritten file from being missed."""
-    return load_field(data, shape=shape, dtype=dtype, fill=fills)

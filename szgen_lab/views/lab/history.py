@@ -76,4 +76,5 @@ def _label(name: str, created: str, generation: Generation, details: str) -> str
     prompt = generation.prompt
     author = "your edit" if generation.agent == "edited" else generation.model or generation.agent
     task = f"{prompt.kernel}/{prompt.target}"
-    return wording.printable(f"{name:<7}  {created[:10]}  {task:<22} {prompt.tier:<13} {author:<14} {details}".rstrip())
+    asked = f"{task:<23} {prompt.tier:<13} from {prompt.start:<13}"
+    return wording.printable(f"{name:<7}  {created[:10]}  {asked} {author:<14} {details}".rstrip())

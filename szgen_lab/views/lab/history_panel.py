@@ -22,11 +22,12 @@ class HistoryPanel:
         self.which = widgets.Dropdown(options=[OWN, RECORDED])
         self.listing = styled(widgets.Select(rows=6), "listing")
         self.open = button("Load, to edit or run here", self._open, button_style="primary")
+        self.start_from = button("Start a new task from this code", self._start_from)
         self.notes, self.result = widgets.HTML(), widgets.HTML()
         self.reading = ReadingPanel(bench.lock, entries, {})
         self.which.observe(lambda _: self.reload(), "value")
         self.listing.observe(lambda _: self._draw_entry(), "value")
-        header = row(self.which, button("Refresh", self.reload), self.open)
+        header = row(self.which, button("Refresh", self.reload), self.open, self.start_from)
         self.widget = widgets.VBox([header, self.notes, self.listing, columns(self.reading.widget, self.result)])
 
     def reload(self) -> None:
@@ -46,6 +47,7 @@ class HistoryPanel:
         with self._bench.lock:
             entry = self._listed.get(self.listing.value)
             self.open.disabled = entry is None
+            self.start_from.disabled = not (entry and entry.trial and entry.generation.source)
             generation = entry.generation if entry else None
             self.reading.show(generation, entry.to_open if entry else None, None, "This store has no trials yet.")
             if entry and entry.trial:
@@ -54,8 +56,15 @@ class HistoryPanel:
                 self.result.value = render("empty", text="This code has not been run.") if entry else ""
 
     def _open(self) -> None:
+        self._to_bench(lambda: self._bench.open(self._listed[self.listing.value].to_open))
+
+    def _start_from(self) -> None:
+        if trial := self._listed[self.listing.value].trial:
+            self._to_bench(lambda: self._bench.start_from(trial))
+
+    def _to_bench(self, move: Callable[[], None]) -> None:
         try:
-            self._bench.open(self._listed[self.listing.value].to_open)
+            move()
         except InputError as error:
             self.notes.value = notes([("bad", str(error))])
         else:

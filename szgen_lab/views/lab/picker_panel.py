@@ -4,12 +4,15 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from szgen_lab.study.inventory import listing
+from szgen_lab.fields import sdr
+from szgen_lab.kernels import find_kernel
+from szgen_lab.study.inventory import composition, listing
+from szgen_lab.views.html import render
 from szgen_lab.views.lab.bench import Bench
-from szgen_lab.views.lab.choices import FROM_HISTORY, OWN_FILE
-from szgen_lab.views.lab.controls import row, set_visible, styled
+from szgen_lab.views.lab.choices import FROM_HISTORY, OWN_FILE, SDRBENCH, STORED_TRIAL
+from szgen_lab.views.lab.controls import button, row, set_visible, styled
 
-_WIDE = ("field", "agent", "prompt_file", "field_file", "base_url")
+_WIDE = ("field", "agent", "prompt_file", "start_file", "field_file", "dataset", "base_url")
 
 
 class PickerPanel:
@@ -20,7 +23,8 @@ class PickerPanel:
             "target": self._menu("Architecture", "targets"),
             "agent": self._menu("Agent", "agents"),
             "tier": self._menu("Tier", "tiers", OWN_FILE),
-            "field": self._menu("Field", "fields", OWN_FILE),
+            "start": self._menu("Start from", "starts", STORED_TRIAL, OWN_FILE),
+            "field": self._menu("Field", "fields", OWN_FILE, SDRBENCH),
             "bound": widgets.Text(description="Error bound"),
             "bound_kind": widgets.Dropdown(description="Kind of bound", options=["relative", "absolute"]),
         }
@@ -29,7 +33,11 @@ class PickerPanel:
             "base_url": widgets.Text(description="Base URL", placeholder="such as http://localhost:11434/v1"),
             "chat_model": widgets.Text(description="Model that you asked", placeholder="for the record"),
             "prompt_file": widgets.Text(description="Prompt file", placeholder="a text file of your guidance"),
-            "field_file": widgets.Text(description="Field file", placeholder="a .npy or raw file"),
+            "start_file": widgets.Text(description="Starting code", placeholder="a C, Fortran or other source file"),
+            "start_trial": widgets.Text(description="Trial", placeholder="its id, from History"),
+            "field_file": widgets.Text(description="Field file", placeholder="NetCDF, HDF5, .npy or raw"),
+            "dataset": widgets.Dropdown(description="Dataset", options=sdr.variant_names()),
+            "var": widgets.Dropdown(description="Variable", options=[""]),
             "shape": widgets.Text(description="Shape", placeholder="raw: 100x500x500"),
             "dtype": widgets.Dropdown(description="Type", options=["", "float32", "float64", ">f4", ">f8"]),
             "fill": widgets.Text(description="Fill value", placeholder="none"),
@@ -38,30 +46,42 @@ class PickerPanel:
         for name, picker in self.pickers.items():
             styled(picker, "picker", *["wide"] * (name in _WIDE))
             picker.observe(lambda change, name=name: self._picked(name, change["new"]), "value")
-        self.widget = widgets.VBox([row(*main.values()), row(*extra.values())])
+        self.stages, self.fetch = widgets.HTML(), button("Load the field", bench.fetch)
+        self.widget = widgets.VBox([row(*main.values()), self.stages, row(*extra.values(), self.fetch)])
 
     def draw(self) -> None:
-        choices = self._bench.plan.choices
+        plan, choices = self._bench.plan, self._bench.plan.choices
         is_stored = choices.agent == FROM_HISTORY
         self._is_drawing = True
         try:
             self.pickers["agent"].options = self._options("agents", *[FROM_HISTORY] * is_stored)
+            self.pickers["var"].options = tuple(dict.fromkeys(("", *plan.variables, choices.var)))
             for name, picker in self.pickers.items():
                 picker.value = getattr(choices, name)
         finally:
             self._is_drawing = False
-        for name in ("kernel", "target", "tier", "prompt_file"):
+        for name in ("kernel", "target", "tier", "prompt_file", "start", "start_file", "start_trial"):
             self.pickers[name].disabled = is_stored
-        for name in ("kernel", "target", "agent", "tier", "field"):
+        for name in ("kernel", "target", "agent", "tier", "start", "field"):
             self.pickers[name].tooltip = self._listing[f"{name}s"].get(getattr(choices, name))
         for names, is_needed in (
             (("model", "base_url"), choices.calls_a_model),
             (("chat_model",), choices.agent == "inbox"),
             (("prompt_file",), choices.tier == OWN_FILE),
-            (("field_file", "shape", "dtype", "fill"), choices.field == OWN_FILE),
+            (("start_file",), choices.start == OWN_FILE),
+            (("start_trial",), choices.start == STORED_TRIAL),
+            (("field_file",), choices.field == OWN_FILE),
+            (("dataset",), choices.field == SDRBENCH),
+            (("var",), bool(plan.variables)),
+            (("shape",), choices.field == OWN_FILE and not plan.variables),
+            (("dtype", "fill"), choices.field in (OWN_FILE, SDRBENCH)),
         ):
             for name in names:
                 set_visible(self.pickers[name], is_needed)
+        set_visible(self.fetch, plan.needs_fetching)
+        self.fetch.disabled = self._bench.is_busy
+        kernel = find_kernel(choices.kernel)
+        self.stages.value = render("hint", text=f"The {kernel.level} {kernel.name}: {composition(kernel)}")
 
     def _menu(self, title: str, kind: str, *more: str) -> Any:
         return widgets.Dropdown(description=title, options=self._options(kind, *more))

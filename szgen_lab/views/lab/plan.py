@@ -10,6 +10,8 @@ from szgen_lab.errors import InputError, Unavailable
 from szgen_lab.fields import ErrorBound, Field
 from szgen_lab.progress import Progress
 from szgen_lab.prompting import Prompt
+from szgen_lab.study.store import Store
+from szgen_lab.views.lab import loading
 from szgen_lab.views.lab.choices import FROM_HISTORY, Choices, in_the_labs_words
 
 
@@ -19,6 +21,8 @@ class Plan:
 
     choices: Choices
     field: Field | None = None
+    variables: tuple[str, ...] = ()
+    needs_fetching: bool = False
     bound: ErrorBound | None = None
     request: Request | None = None
     prompt: Prompt | None = None
@@ -32,11 +36,17 @@ class Plan:
         return self.choices.agent, self.prompt, self.request and self.request.settings
 
 
-def make_plan(choices: Choices, pasted: Mapping[Prompt, str], opened: Generation | None) -> Plan:
+def make_plan(
+    choices: Choices,
+    pasted: Mapping[Prompt, str],
+    opened: Generation | None,
+    store: Store,
+    fetched: Field | None = None,
+) -> Plan:
     """Calls no model and stores nothing. `pasted` holds the inbox's replies, each under the prompt that it answers."""
     plan = Plan(choices)
     with _noting_obstacle(plan):
-        plan.field = choices.load_field()
+        _find_field(plan, fetched)
     with _noting_obstacle(plan):
         plan.bound = choices.error_bound()
         if plan.field:
@@ -45,13 +55,24 @@ def make_plan(choices: Choices, pasted: Mapping[Prompt, str], opened: Generation
         if opened and choices.agent == FROM_HISTORY:
             plan.prompt, plan.generation = opened.prompt, opened
         else:
-            _consult_agent(plan, pasted)
+            _consult_agent(plan, pasted, store)
     return plan
 
 
-def _consult_agent(plan: Plan, pasted: Mapping[Prompt, str]) -> None:
+def _find_field(plan: Plan, fetched: Field | None) -> None:
+    plan.variables = offered = loading.variables(plan.choices)
+    if plan.choices.var not in offered:
+        plan.choices = dataclasses.replace(plan.choices, var=offered[0] if len(offered) == 1 else "")
+    try:
+        plan.field = loading.chosen_field(plan.choices, offered, fetched)
+    except loading.NotFetched:
+        plan.needs_fetching = True
+        raise
+
+
+def _consult_agent(plan: Plan, pasted: Mapping[Prompt, str], store: Store) -> None:
     agent = find_agent(plan.choices.agent)
-    plan.request = request = plan.choices.request(plan.field.dtype if plan.field else "float32")
+    plan.request = request = plan.choices.request(plan.field.dtype if plan.field else "float32", store)
     plan.prompt = request.prompt()
     agent.validate(request)
     plan.prompt = agent.prompt(request)

@@ -8,6 +8,7 @@ import ipywidgets as widgets
 from szgen_lab.agents import Generation
 from szgen_lab.kernels import find_kernel, kernel_names
 from szgen_lab.prompting import Prompt
+from szgen_lab.views import wording
 from szgen_lab.views.code import difference, highlighted
 from szgen_lab.views.html import render
 from szgen_lab.views.lab.controls import set_visible, styled
@@ -80,6 +81,8 @@ class ReadingPanel:
         prompt, sources = generation.prompt, {}
         if self._original and self._original.id != generation.id:
             sources["the code before your edit"] = self._original.source
+        if prompt.start_code:
+            sources["the starting code"] = prompt.start_code
         if prompt.kernel in kernel_names():
             kernel = find_kernel(prompt.kernel)
             sources["the reference"] = kernel.reference(prompt.dtype)
@@ -93,7 +96,8 @@ class ReadingPanel:
     def _prompt_text(self) -> str:
         if not self._prompt:
             return render("empty", text="There is no prompt for these choices.")
-        caption = f"Tier {self._prompt.tier}, hardware profile {self._prompt.profile}"
+        start = wording.start_text(self._prompt)
+        caption = f"Tier {self._prompt.tier}, starting from {start}, hardware profile {self._prompt.profile}"
         return render("text", caption=caption, text=self._prompt.text)
 
     def _reply(self) -> str:

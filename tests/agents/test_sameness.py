@@ -1,0 +1,57 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scripted_replies import CORRECT, FUNCTION, HEADERS
+
+from szgen_lab.agents.sameness import is_copy, lines_kept
+
+HELPER = "static int twice(int a) { return 2 * a; }\n"
+GIVEN = HEADERS + "#define BLOCK 32\n" + HELPER + FUNCTION
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=30)
+@given(st.data())
+def test_comments_and_layout_between_any_tokens_leave_a_copy(data):
+    gaps = st.sampled_from([" ", "\t", "\n", " /* } don't\n*/", ' // "{\n', " \\\n"])
+    body = "".join(token + data.draw(gaps) for token in re.findall(r"\w+|\+\+|\S", FUNCTION))
+    assert is_copy(HEADERS + body, CORRECT)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "#include <omp.h>\n" + GIVEN,
+        GIVEN.replace("#define BLOCK 32", "#  define  BLOCK \\\n 32 /* values */"),
+        GIVEN.replace(HELPER, "") + HELPER,
+        GIVEN.replace(HELPER, ""),
+        GIVEN + "int main(void) { return 0; }\n",
+    ],
+)
+def test_includes_order_omissions_and_a_main_leave_a_copy(code):
+    assert is_copy(code, GIVEN)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    for", "#pragma omp parallel for\n    for"),
+        ("void sz", '#pragma GCC optimize("unroll-loops")\nvoid sz'),
+        ("void sz", "__attribute__((hot)) void sz"),
+        ("BLOCK 32", "BLOCK 64"),
+        ("*x", "*restrict x"),
+        ("rint", "nearbyint"),
+    ],
+)
+def test_the_smallest_real_change_is_the_agents_own(old, new):
+    assert not is_copy(GIVEN.replace(old, new), GIVEN)
+
+
+def test_a_string_is_no_comment_and_nothing_is_no_copy():
+    assert not is_copy('char *a = "// one";', 'char *a = "// two";')
+    assert not is_copy("", "")
+
+
+def test_lines_kept_ignores_braces_comments_and_layout():
+    assert lines_kept("// new\n" + CORRECT.replace("rint", "round").replace("    ", "\t"), CORRECT) == (5, 6)
