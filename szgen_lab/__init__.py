@@ -10,6 +10,7 @@ from szgen_lab.version import __version__
 
 _PUBLIC = {
     "agents": ("AgentSettings", "AwaitingReply", "Generation"),
+    "comparison": ("compare", "scaling"),
     "errors": ("Cancelled", "InputError", "Unavailable"),
     "fields": ("Field", "load_field"),
     "judge": ("JudgeOptions", "Result"),
@@ -21,8 +22,12 @@ _PUBLIC = {
     "study.running": ("generate", "judge_generation", "run"),
     "study.store": ("Store", "report"),
     "study.trial": ("Trial",),
+    "takehome": ("export", "load_kernel"),
     "verdicts": ("Verdict",),
     "views.charts": ("rate_distortion_chart", "throughput_chart"),
+    "views.comparison.charts": ("comparison_charts",),
+    "views.comparison.display": ("show_comparison", "show_scaling"),
+    "views.comparison.scaling": ("scaling_chart",),
     "views.display": ("show", "show_table"),
     "views.lab.app": ("open_lab",),
 }

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from szgen_lab.cli import browsing, judging, notebooks
+from szgen_lab.cli import browsing, comparing, exporting, judging, notebooks
 from szgen_lab.errors import InputError, Unavailable
 
 app = typer.Typer(
@@ -15,8 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (notebooks.commands, judging.commands, browsing.commands):
-    app.add_typer(commands)
+for module in (notebooks, judging, comparing, exporting, browsing):
+    app.add_typer(module.commands)
 
 
 def main() -> None:

@@ -1,0 +1,71 @@
+"""From the user's names, files and trials to sources, and from those to codecs."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from szgen_lab.comparison.codec import Codec, Label, Sandboxed, Unbuilt, as_failure
+from szgen_lab.errors import InputError, Unavailable
+from szgen_lab.fields import Field
+from szgen_lab.judge.build import Builder
+from szgen_lab.judge.judge import require_matching_type
+from szgen_lab.judge.worker import Site
+from szgen_lab.kernels import Kernel, find_kernel
+from szgen_lab.resources import read_text, user_path
+from szgen_lab.study.checking import assign
+from szgen_lab.study.store import Store, StoreLike
+from szgen_lab.study.trial import Trial
+from szgen_lab.targets import Target, find_target
+from szgen_lab.verdicts import Failure
+
+Candidate = Trial | str | os.PathLike[str]
+"""A trial, a stored trial's id, or a source file."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    label: Label
+    kernel: Kernel
+    target: Target
+    source: str
+
+    def build(self, site: Site, field: Field) -> Codec:
+        builder = Builder(self.kernel, field.dtype, site.sandbox, site.progress)
+        build = builder.build_cached if self.label.kind == "tuned" else builder.build
+        try:
+            return Sandboxed(self.label, build(self.label.kind, self.source, self.target))
+        except (Failure, Unavailable) as error:
+            if self.kernel.has_value_type and "wrong signature" in str(error):
+                require_matching_type(self.source, assign(self.kernel, self.target, field, None, 1, None))
+            return Unbuilt(self.label, as_failure(error))
+
+
+def tuned(kernel: Kernel, target: Target, field: Field) -> Entrant:
+    label = Label(kernel.name, "tuned", f"the lab's tuned {target.title} source, model-written")
+    return Entrant(label, kernel, target, kernel.tuned(target.name, field.dtype))
+
+
+def candidate(given: Candidate, kernel: Kernel, target: Target, field: Field, store: StoreLike) -> Entrant:
+    """`kernel` and `target` are a file's; a trial knows its own."""
+    if isinstance(given, str) and re.fullmatch(r"[0-9a-fA-F]+", given) and not os.path.isfile(given):  # noqa: PTH113
+        given = Store.of(store).find(given)
+    if isinstance(given, Trial):
+        return _trial(given, kernel, field)
+    label = Label(user_path(given).name, "candidate", f"the file {given}, not judged")
+    return Entrant(label, kernel, target, read_text(given, "source file"))
+
+
+def _trial(trial: Trial, kernel: Kernel, field: Field) -> Entrant:
+    generation, prompt = trial.generation, trial.generation.prompt
+    if not generation.source.strip():
+        raise InputError(f"Trial {trial.id} has no code: its verdict is {trial.result.verdict}.")
+    own = kernel if kernel.name == prompt.kernel else find_kernel(prompt.kernel)
+    if own.has_value_type and prompt.dtype != field.dtype:
+        raise InputError(
+            f"Trial {trial.id} is written for {prompt.dtype} values, and {field.name} holds {field.dtype}. "
+            f"Choose a {prompt.dtype} field."
+        )
+    author = generation.model or generation.origin
+    origin = f"{prompt.kernel} on {prompt.target}; {author}; tier {prompt.tier}; judged {trial.result.verdict}"
+    label = Label(f"trial {trial.id[:6]}", "candidate", origin)
+    return Entrant(label, own, find_target(prompt.target), generation.source)

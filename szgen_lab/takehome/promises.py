@@ -1,0 +1,74 @@
+"""What a kernel may assume of its arguments. Each promise goes with a parameter's name, not with a kernel."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+
+from szgen_lab.errors import InputError
+from szgen_lab.fields import Array, Field
+from szgen_lab.kernels import Function, Kernel, Parameter, Problem
+
+MAX_BINS = 1 << 16
+_IN_WORDS = {
+    "eb": "eb is absolute and above 0.",
+    "bins": "bins is at most 65,536, and every code is below it.",
+    "capacity": "capacity is at least twice the input's bytes plus 64 KiB.",
+}
+
+
+def promises_in_words(function: Function) -> list[str]:
+    return [
+        "Arrays are in C order with x fastest, do not overlap, and are aligned to 256 bytes. Every size is 1 or more.",
+        "The inputs are within the range that the specification states.",
+        *(_IN_WORDS[parameter.name] for parameter in function.parameters if parameter.name in _IN_WORDS),
+    ]
+
+
+def checked_array(name: str, given: Any, dtypes: list[str]) -> Array:
+    """Either byte order and any strides will do, since the values are copied. Another type would change them."""
+    if isinstance(given, np.ma.MaskedArray):
+        raise InputError(f"{name} is a masked array, and a kernel would not see the mask. Pass {name}.filled(...).")
+    array = np.asarray(given)
+    if array.dtype.name not in dtypes:
+        raise InputError(
+            f"{name} holds {array.dtype.name}, and this code takes {' or '.join(dtypes)}. "
+            "Convert it yourself, if that loses nothing that you need."
+        )
+    if not array.size:
+        raise InputError(f"{name} holds no values: its shape is {array.shape}.")
+    return array
+
+
+def checked_scalar(parameter: Parameter, given: Any) -> float:
+    if parameter.is_real:
+        if not isinstance(given, numbers.Real) or not math.isfinite(given):
+            raise InputError(f"{parameter.name} must be a finite number, not {given!r}.")
+        return float(given)
+    limits = np.iinfo(parameter.dtype)
+    if not isinstance(given, numbers.Integral) or not limits.min <= int(given) <= limits.max:
+        raise InputError(f"{parameter.name} must be a whole number within {parameter.dtype}, not {given!r}.")
+    return int(given)
+
+
+def require_promises(kernel: Kernel, problem: Problem) -> None:
+    scalars = problem.scalars
+    if "eb" in scalars:
+        if not scalars["eb"] > 0:
+            raise InputError(f"The error bound must be above 0, not {scalars['eb']}.")
+        if kernel.has_value_type:
+            # The oracle refuses a field that is outside the kernel's range.
+            kernel.oracle.problem(Field("the array", problem.data), scalars["eb"])
+    if "bins" in scalars:
+        _require_bins(problem, int(scalars["bins"]))
+
+
+def _require_bins(problem: Problem, bins: int) -> None:
+    if not 1 <= bins <= MAX_BINS:
+        raise InputError(f"bins must be from 1 to {MAX_BINS}, not {bins}.")
+    if problem.data.dtype.kind == "u" and (largest := int(problem.data.max())) >= bins:
+        raise InputError(f"Every code must be below bins = {bins}, and the largest is {largest}.")
+    for name, table in problem.tables.items():
+        if table.size != bins:
+            raise InputError(f"{name} must have an entry for each of the {bins} bins, and it has {table.size}.")

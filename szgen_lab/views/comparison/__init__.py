@@ -1,0 +1,1 @@
+"""Comparisons and scaling runs as tables, charts and notebook outputs."""

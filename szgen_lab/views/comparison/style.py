@@ -1,0 +1,57 @@
+"""What the charts of a comparison share."""
+
+import itertools
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+
+from szgen_lab.views.charts import INK
+from szgen_lab.views.wording import printable
+
+RED = "#d1242f"
+"""Kept for violations."""
+QUIET = "#8f959e"
+HEADER = alt.Header(labelFontWeight="bold", labelColor=INK, labelFontSize=12, labelPadding=4, title=None)
+# Okabe and Ito's colours, without the vermilion that could pass for a violation; greys for the peers.
+_COLOURS = ("#2b8cd6", "#e69f00", "#009e73", "#cc79a7", "#6f4bb8", "#56b4e9", "#8a6d1f", "#a3b81c")
+_PEER_COLOURS = {"SZ3": INK, "zfp": QUIET}
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "triangle-left", "triangle-right")
+_CAPTION_COLUMNS = 130
+
+
+def data(rows: Sequence[dict[str, Any]]) -> alt.Data:
+    """Inline, since a DataFrame may not have over 5,000 rows. Names are the user's text."""
+    return alt.Data(values=[{k: printable(v) if isinstance(v, str) else v for k, v in row.items()} for row in rows])
+
+
+def series(field: str, names: Sequence[str]) -> tuple[alt.Color, alt.Shape]:
+    colours, names = itertools.cycle(_COLOURS), [printable(name) for name in names]
+    scale = alt.Scale(
+        domain=names, range=[_PEER_COLOURS.get(name.removesuffix(" (serial)")) or next(colours) for name in names]
+    )
+    shapes = alt.Scale(domain=names, range=[*itertools.islice(itertools.cycle(_SHAPES), len(names))])
+    legend = alt.Legend(title=None, symbolOpacity=1, symbolStrokeWidth=0, symbolSize=90, labelLimit=240)
+    return alt.Color(f"{field}:N", scale=scale, legend=legend), alt.Shape(f"{field}:N", scale=shapes, legend=legend)
+
+
+def message(text: str) -> alt.Chart:
+    chart: alt.Chart = alt.Chart(data([{}]), width=320, height=30).mark_text(color=INK, text=text)
+    return chart
+
+
+def finished(chart: Any, title: str, caption: Sequence[str]) -> alt.TopLevelMixin:
+    """Every colour is spelled out, or a dark theme would put its white text on the white background."""
+    lines = [line for text in caption for line in textwrap.wrap(printable(text), _CAPTION_COLUMNS)]
+    heading = alt.Title(
+        title, subtitle=lines, anchor="start", color=INK, subtitleColor=INK, subtitleFontSize=11, offset=12
+    )
+    whole: alt.TopLevelMixin = (
+        chart.properties(title=heading, background="white", padding=8)
+        .configure_axis(labelColor=INK, titleColor=INK, labelFontSize=11, gridColor="#8883", domainColor="#888")
+        .configure_legend(labelColor=INK, titleColor=INK, labelFontSize=11)
+        .configure_title(color=INK)
+        .configure_view(stroke=None)
+    )
+    return whole
