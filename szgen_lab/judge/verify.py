@@ -36,12 +36,33 @@ def verify(
         for rank, part in enumerate(parts):
             _check_bound(part, outcome.outputs[rank]["x"], _place(rank, parts))
         return
+    if hasattr(kernel.oracle, "expected_after"):
+        _check_recurrence(kernel, problem, parts, outcome, known_good)
+        return
     for name, output in kernel.outputs.items():
         actual = [outputs[name] for outputs in outcome.outputs]
         if known_good and not any(_mismatches(output.layout, known_good[name], parts, actual)):
             continue
         for rank, index, wanted in _oracle_mismatches(kernel, problem, parts, name, actual):
             raise Failure(Verdict.WRONG, _describe(kernel, name, parts, rank, index, wanted, actual[rank]))
+
+
+def _check_recurrence(
+    kernel: Kernel, problem: Problem, parts: Sequence[Problem], outcome: Outcome, known_good: dict[str, Array] | None
+) -> None:
+    """For slab outputs whose elements follow from earlier ones, which NumPy can check far faster than compute."""
+    actual = {name: [outputs[name] for outputs in outcome.outputs] for name in kernel.outputs}
+
+    def mismatches(whole: dict[str, Array]) -> list[tuple[int, int, Array, str]]:
+        return [(*found, name) for name in actual for found in _mismatches("slab", whole[name], parts, actual[name])]
+
+    if known_good and not mismatches(known_good):
+        return
+    joined = {name: np.concatenate(slabs) for name, slabs in actual.items()}
+    if found := mismatches(kernel.oracle.expected_after(problem, joined)):
+        # Only at the earliest fault of any output does the expected value rest on right ones.
+        rank, index, wanted, name = min(found, key=lambda mismatch: mismatch[:2])
+        raise Failure(Verdict.WRONG, _describe(kernel, name, parts, rank, index, wanted, actual[name][rank]))
 
 
 def _oracle_mismatches(
@@ -75,7 +96,11 @@ def _mismatches(
 
 
 def _equality(left: Array, right: Array) -> Callable[[slice], Array]:
-    return lambda block: left[block] == right[block]
+    def equal(block: slice) -> Array:
+        same: Array = left[block] == right[block]
+        return same if same.all() else same | (np.isnan(left[block]) & np.isnan(right[block]))
+
+    return equal
 
 
 def _first_false(count: int, test: Callable[[slice], Array]) -> int | None:

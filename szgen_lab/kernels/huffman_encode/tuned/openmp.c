@@ -1,0 +1,7 @@
+#include "huffman_encode.h"
+
+int64_t sz_huffman_encode(const uint16_t *codes, int64_t n, const uint32_t *codewords, const uint8_t *lengths,
+                          int32_t bins, uint8_t *out, int64_t capacity) {
+    (void)capacity;
+    return huffman_encode(codes, n, codewords, lengths, bins, out);
+}

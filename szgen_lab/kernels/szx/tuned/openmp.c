@@ -1,0 +1,2 @@
+#include "szx.h"
+#include "../../shared/chunked_openmp.h"

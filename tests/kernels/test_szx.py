@@ -1,0 +1,45 @@
+"""`szx` beyond what holds for every kernel."""
+
+import numpy as np
+import pytest
+from sanitized import PROGRAMS, sanitized
+
+from szgen_lab.kernels import Problem, find_kernel
+
+KERNEL = find_kernel("szx")
+
+
+def round_trip(values, eb):
+    return KERNEL.oracle.round_trip(Problem("", np.float32(values).reshape(-1, 1, 1), {"eb": eb}))
+
+
+def test_a_block_within_the_bound_is_its_midpoint():
+    size, restored = round_trip(np.linspace(10, 12, 128), 1.01)
+    assert size == 5 and set(restored) == {11}
+
+
+def test_a_block_keeps_the_bits_that_the_bound_needs():
+    # Around a midpoint of 8, the radius 2³ and the bound 2⁰ leave two bits of mantissa: 5.3 becomes 5, and 7.6 is 8.
+    assert round_trip([0, 16, 13.3, 15.6], 1.5)[1].tolist() == [0, 16, 13, 16]
+
+
+def test_a_repeated_value_takes_two_bits():
+    size, restored = round_trip(np.full(128, np.nan), 1)
+    assert size == 5 + 128 // 4 + 4 and np.isnan(restored).all()
+
+
+@pytest.mark.parametrize(("program", "dtype"), PROGRAMS)
+def test_the_edge_fields_come_back_as_the_model_says_under_sanitizers(program, dtype):
+    run, rng = sanitized(KERNEL, program, dtype), np.random.default_rng(3)
+    cases = [case for case in KERNEL.oracle.edge_cases(rng, dtype) if case.data.size < 300_000]
+    # Just above a power of two, the first choice of bits often misses the bound.
+    cases.append(Problem("a tight bound", rng.uniform(-9, 999, (99, 1, 128)).astype(dtype), {"eb": 2**-12 * 1.001}))
+    streams = run(0, [{**c.arguments, "x": c.data, "out": np.full(c.arguments["capacity"], 85, "u1")} for c in cases])
+    frames = [
+        {**case.arguments, "in": stream["out"][: stream["result"]], "size": stream["result"], "x": -stream["x"]}
+        for case, stream in zip(cases, streams, strict=True)
+    ]
+    for case, outputs in zip(cases, run(1, frames), strict=True):
+        size, restored = KERNEL.oracle.round_trip(case)
+        np.testing.assert_array_equal(outputs["x"].ravel(), restored, case.name)
+        assert outputs["size"] == size if program == "reference" else outputs["size"] < 1.01 * size + 128, case.name
