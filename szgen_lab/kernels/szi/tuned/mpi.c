@@ -1,0 +1,14 @@
+#include "szi.h"
+#include <mpi.h>
+
+/* Tiles are independent and each rank keeps its own stream, so the ranks need not talk. */
+int64_t sz_compress(const value_t *x, int64_t nz, int64_t ny, int64_t nx, double eb, uint8_t *out, int64_t capacity,
+                    MPI_Comm comm) {
+    (void)capacity, (void)comm;
+    return compress_tiles(x, nz, ny, nx, eb, out);
+}
+
+void sz_decompress(const uint8_t *in, int64_t size, value_t *x, int64_t nz, int64_t ny, int64_t nx, MPI_Comm comm) {
+    (void)size, (void)comm;
+    decompress_tiles(in, x, nz, ny, nx);
+}
