@@ -47,6 +47,8 @@ def tuned(kernel: Kernel, target: Target, field: Field) -> Entrant:
 
 def candidate(given: Candidate, kernel: Kernel, target: Target, field: Field, store: StoreLike) -> Entrant:
     """`kernel` and `target` are a file's; a trial knows its own."""
+    if not isinstance(given, Trial | os.PathLike):
+        given = str(given)  # Papermill makes a number of an id that has no letters
     if isinstance(given, str) and re.fullmatch(r"[0-9a-fA-F]+", given) and not os.path.isfile(given):  # noqa: PTH113
         given = Store.of(store).find(given)
     if isinstance(given, Trial):

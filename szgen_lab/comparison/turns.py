@@ -1,6 +1,7 @@
 """The timed run: codecs take turns on the same fresh input, so that what slows one round slows them all."""
 
 import contextlib
+import math
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -92,7 +93,6 @@ def _dropping(turn: Turn, runs: dict[Turn, Callable[[], Outcome]]) -> Iterator[N
 
 def _record(kernel: Kernel, turn: Turn, outcome: Outcome, handover_s: float, *, is_warm: bool) -> None:
     if is_warm:
-        # As in judging, our own clock is a floor under the one that the code could tamper with.
         turn.rounds.append(tuple(max(call.span_s, call.observed_s - handover_s, 1e-9) for call in outcome.calls))
     turn.stream_bytes = outcome.stream_bytes
     if turn.failure is None and (not is_warm or turn.codec.label.kind == "candidate"):
@@ -103,9 +103,12 @@ def _record(kernel: Kernel, turn: Turn, outcome: Outcome, handover_s: float, *, 
 
 
 def _handover_s(site: Site, turn: Turn) -> float:
-    """Twice what it costs to wake a sandboxed team and stop it again."""
-    if not isinstance(turn.codec, Sandboxed):
-        return 0
+    """How far a call's own clock may fall short of ours: twice what it costs to wake the team and stop it again.
+
+    Only a candidate could tamper with its clock. The tuned code's is believed, as the peers' is.
+    """
+    if not isinstance(turn.codec, Sandboxed) or turn.codec.label.kind != "candidate":
+        return math.inf
     frames: list[Frame] = [
         {"from": Buffer("uint8", 4096, writable=False), "to": Buffer("uint8", 4096, writable=True), "bytes": 4096}
         for _ in range(turn.team.ranks)

@@ -95,7 +95,9 @@ def load_library(code: Code, dtype: str) -> Library:
     """The compiler still runs in the sandbox, and what the code imports is still checked."""
     builder = Builder(code.kernel, dtype, find_sandbox(), Progress())
     try:
-        built = builder.build_cached("home", code.sources[dtype], code.target).library
+        built = builder.build_cached(
+            "candidate" if code.trial_id else "tuned", code.sources[dtype], code.target
+        ).library
     except Failure as failure:
         raise Unavailable(f"The code does not build on this machine: {failure.reason}") from failure
     return _opened(cached(f"loaded-{hashlib.sha256(built).hexdigest()[:16]}.so", lambda path: path.write_bytes(built)))

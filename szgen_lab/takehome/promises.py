@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from szgen_lab.errors import InputError
-from szgen_lab.fields import Array, Field
+from szgen_lab.fields import Array, Field, blocks
 from szgen_lab.kernels import Function, Kernel, Parameter, Problem
 
 MAX_BINS = 1 << 16
+MAX_CODEWORD_BITS = 24
 _IN_WORDS = {
     "eb": "eb is absolute and above 0.",
     "bins": "bins is at most 65,536, and every code is below it.",
@@ -62,6 +63,8 @@ def require_promises(kernel: Kernel, problem: Problem) -> None:
             kernel.oracle.problem(Field("the array", problem.data), scalars["eb"])
     if "bins" in scalars:
         _require_bins(problem, int(scalars["bins"]))
+        if {"codewords", "lengths"} <= set(problem.tables):
+            _require_codebook(problem.data, problem.tables["codewords"], problem.tables["lengths"])
 
 
 def _require_bins(problem: Problem, bins: int) -> None:
@@ -72,3 +75,20 @@ def _require_bins(problem: Problem, bins: int) -> None:
     for name, table in problem.tables.items():
         if table.size != bins:
             raise InputError(f"{name} must have an entry for each of the {bins} bins, and it has {table.size}.")
+
+
+def _require_codebook(codes: Array, codewords: Array, lengths: Array) -> None:
+    codewords, lengths = (table.reshape(-1).astype(np.int64) for table in (codewords, lengths))
+    if lengths.max() > MAX_CODEWORD_BITS:
+        raise InputError(f"A codeword may have at most {MAX_CODEWORD_BITS} bits, and lengths reaches {lengths.max()}.")
+    if (too_wide := np.flatnonzero(codewords >> lengths)).size:
+        raise InputError(f"The codeword of code {too_wide[0]} has bits set beyond its length.")
+    flat = codes.reshape(-1)
+    for block in blocks(flat.size):
+        if not (used := lengths[flat[block]]).all():
+            raise InputError(f"Code {flat[block][used.argmin()]} occurs and has no codeword: its length is 0.")
+    # Each codeword owns the range of the longest ones that start with it, and no two ranges may overlap.
+    spare_bits = MAX_CODEWORD_BITS - lengths[lengths > 0]
+    starts = codewords[lengths > 0] << spare_bits
+    if (np.sort(starts + (1 << spare_bits))[:-1] > np.sort(starts)[1:]).any():
+        raise InputError("The codebook is not a prefix code: one codeword is the start of another.")
