@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scripted_replies import CORRECT, FUNCTION, HEADERS
 
 from szgen_lab.agents.sameness import is_copy, lines_kept
+from szgen_lab.kernels import find_kernel, kernel_names
 
 HELPER = "static int twice(int a) { return 2 * a; }\n"
 GIVEN = HEADERS + "#define BLOCK 32\n" + HELPER + FUNCTION
@@ -55,3 +56,10 @@ def test_a_string_is_no_comment_and_nothing_is_no_copy():
 
 def test_lines_kept_ignores_braces_comments_and_layout():
     assert lines_kept("// new\n" + CORRECT.replace("rint", "round").replace("    ", "\t"), CORRECT) == (5, 6)
+
+
+@pytest.mark.parametrize("kernel", kernel_names())
+def test_a_real_source_without_its_comments_is_a_copy_and_the_reference_is_not(kernel):
+    tuned = find_kernel(kernel).tuned("openmp")
+    assert is_copy(re.sub(r"(?s)/\*.*?\*/", " ", tuned).replace("    ", "\t"), tuned)
+    assert not is_copy(find_kernel(kernel).reference(), tuned)

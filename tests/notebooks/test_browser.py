@@ -11,6 +11,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import iris_sample_data
 import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -140,6 +141,20 @@ def test_a_hostile_reply_stays_text_and_the_prompt_can_be_copied(page, serving):
         assert page.locator(".sz img").count() == 0
         assert page.evaluate("window.owned") is None
         assert copied.strip() == Store().trials()[0].generation.prompt.text.strip()
+
+
+def test_pick_a_netcdf_variable_and_a_starting_point(page, serving):
+    with serving() as (url, token):
+        page.goto(f"{url}?token={token}")
+        page.get_by_label("Field", exact=True).select_option("your file")
+        page.get_by_label("Field file").fill(f"{iris_sample_data.path}/atlantic_profiles.nc")
+        expect(page.get_by_text("There are 2 fields")).to_be_visible()
+        page.get_by_label("Variable", exact=True).select_option("theta")
+        expect(button(page, "Run")).to_be_enabled()
+        page.get_by_label("Start from").select_option("tuned:mpi")
+        expect(page.get_by_text("No model's reply is recorded")).to_be_visible()
+        page.get_by_label("Agent").select_option("inbox")
+        expect(page.locator(".sz-inbox")).to_contain_text("This code is written for MPI")
 
 
 def test_a_second_lab_keeps_the_users_cells_and_runs_none_of_them(page, serving):

@@ -59,7 +59,7 @@ class Lab:
         choices = self.bench.plan.choices
         if choices.calls_a_model:
             return "“Ask the model” gets code to read. “Run” gets it and judges it."
-        if choices.agent == "recorded":
+        if choices.agent == "recorded" and self.bench.plan.prompt:
             return (
                 "No model's reply is recorded for these choices. Read the task under “Prompt”, then choose the agent "
                 "inbox to ask any chat window, or single-shot to call an endpoint."
