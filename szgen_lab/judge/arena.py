@@ -44,7 +44,8 @@ def allocate(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Arena:
-    workload, executions = Workload(kernel, problem, ranks, min_bytes, rng), {}
+    workload = Workload(kernel, problem, ranks, min_bytes, rng)
+    executions: dict[str, Execution] = {}
     for name in ("reference", "candidate", "tuned"):
         progress.raise_if_cancelled()
         if name == "tuned" and kernel.is_pipeline and ranks == 1:
