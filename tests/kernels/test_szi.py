@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from judging import judged
 
 from szgen_lab.fields.edge import edge_fields
 from szgen_lab.fields.synthetic import smooth
@@ -110,3 +111,19 @@ def test_the_plan_follows_the_smooth_axis_wherever_it_lies():
     sizes = [modelled(np.moveaxis(lines, 2, axis).astype(np.float32), 1e-3)[0] for axis in range(3)]
     noise = modelled(rng.permutation(lines.ravel()).reshape(lines.shape).astype(np.float32), 1e-3)[0]
     assert max(sizes) < 1.1 * min(sizes) and max(sizes) < noise / 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("TILE_VALUES = 300000", "TILE_VALUES = 36000", "ok"),
+        ("sampled_cost(t, &grid)", "-grid.size[grid.axis] - 0.5 * grid.cubic", "ok"),
+        ("MASK_LEVELS = 2", "MASK_LEVELS = 0", "degraded"),
+    ],
+    ids=["small tiles", "cubic along the longest axis", "a bit for every zero"],
+)
+def test_the_rules_leave_room_for_other_designs(old, new, verdict):
+    assert old in KERNEL.reference()
+    result = judged(KERNEL.reference().replace(old, new), "szi", data="potential_temperature", rel=1e-2)
+    assert result.verdict == verdict, result.reason

@@ -19,7 +19,7 @@ static int64_t estimate(const int32_t *integers, int from, int n, int lag) {
         UNROLLED for (int j = i; j < i + BLOCK; j += LANES) {
             ints difference = (ints)(load(integers + j) - (lag ? load(integers + j - lag) : splat(0)));
             floats magnitude = (floats)((uints)__builtin_convertvector(difference, floats) & INT32_MAX);
-            total += (uints)(magnitude + 0.5f) >> 16;
+            total += ((uints)(magnitude + 0.5f) - (uints)((floats){0} + 0.5f)) >> 16;
         }
     int64_t sum = 0;
     for (int lane = 0; lane < LANES; lane++) sum += total[lane];
@@ -30,7 +30,7 @@ static int64_t estimate(const int32_t *integers, int from, int n, int lag) {
 static int promising_lag(const int32_t *integers, int n, int usual, int row, int plane) {
     const int lags[4] = {0, 1, row < 16 || 2 * row > n ? 0 : row, plane < 16 || 2 * plane > n ? 0 : plane};
     int from = (int)most(1, most(lags[2], lags[3])), best = usual;
-    int64_t lowest = estimate(integers, from, n, usual);
+    int64_t lowest = estimate(integers, from, n, usual) * 15 / 16; /* a smaller gain is not worth a second draft */
     for (int k = 0; k < 4; k++) {
         if (lags[k] == usual || (k && lags[k] <= lags[k - 1])) continue;
         int64_t cost = estimate(integers, from, n, lags[k]);
