@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sanitized import PROGRAMS, sanitized
 
+import szgen_lab as lab
 from szgen_lab.kernels import Problem, find_kernel
 
 KERNEL = find_kernel("szx")
@@ -26,6 +27,12 @@ def test_a_block_keeps_the_bits_that_the_bound_needs():
 def test_a_repeated_value_takes_two_bits():
     size, restored = round_trip(np.full(128, np.nan), 1)
     assert size == 5 + 128 // 4 + 4 and np.isnan(restored).all()
+
+
+def test_runs_of_constant_blocks_cost_the_tuned_source_little_more_than_their_midpoints():
+    steps = np.repeat(np.arange(1000, dtype=np.float32), 128)
+    result = lab.check("tuned", "szx", data=steps, rel=1e-4, options=lab.JudgeOptions(timed=False, curve=False))
+    assert result.max_error_over_bound == 0 and 128 * 4 / 4.125 < result.ratio < 128, result.reason
 
 
 @pytest.mark.parametrize(("program", "dtype"), PROGRAMS)

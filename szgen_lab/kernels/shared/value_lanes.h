@@ -28,7 +28,10 @@ enum { WIDTH = VECTOR_BITS / VALUE_BITS, MANTISSA_BITS = VALUE_BITS == 32 ? 23 :
 INLINE values load_values(const value_t *from) { return (values)load(from); }
 INLINE values every_lane(value_t value) { return value - (values){0}; }
 INLINE values absolute(values v) { return (values)((words)v & ((word)-1 >> 1)); }
-INLINE values choose(masks which, values yes, values no) { return (values)((which & (masks)yes) | (~which & (masks)no)); }
+
+INLINE values choose(masks which, values yes, values no) {
+    return (values)((which & (masks)yes) | (~which & (masks)no));
+}
 
 /* Bit j is the top bit of lane j. */
 INLINE uint32_t top_bits(masks v) {

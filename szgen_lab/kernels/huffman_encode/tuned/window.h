@@ -41,7 +41,8 @@ INLINE int look_up(const window *w, const uint16_t *codes, shorts *entries) {
     __m512i high = (__m512i)__builtin_shuffle(w->tables[2], w->tables[3], index);
     __m512i found = _mm512_mask_mov_epi16(low, _mm512_test_epi16_mask((__m512i)index, _mm512_set1_epi16(64)), high);
     *entries = (shorts)found;
-    return _mm512_mask_test_epi16_mask(_mm512_cmplt_epu16_mask((__m512i)index, _mm512_set1_epi16(WINDOW)), found, found) == UINT32_MAX;
+    __mmask32 inside = _mm512_cmplt_epu16_mask((__m512i)index, _mm512_set1_epi16(WINDOW));
+    return _mm512_mask_test_epi16_mask(inside, found, found) == UINT32_MAX;
 #else
     /* An index with its top bit set gives zero: so do the high byte, and the codes of the other table or of none. */
     *entries = (shorts){0};

@@ -11,7 +11,8 @@ typedef struct {
     value_t step, inverse, limit;
 } task;
 
-static task task_of(const value_t *x, uint16_t *codes, value_t *rebuilt, int64_t nz, int64_t ny, int64_t nx, double eb) {
+static task task_of(const value_t *x, uint16_t *codes, value_t *rebuilt, int64_t nz, int64_t ny, int64_t nx,
+                    double eb) {
     int exponent;
     double clamped = fmin(fmax(2 * eb, ldexp(1, 2 - MAX_EXPONENT)), ldexp(1, MAX_EXPONENT - 16));
     double fraction = frexp(clamped, &exponent);

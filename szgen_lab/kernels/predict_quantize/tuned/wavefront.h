@@ -58,9 +58,11 @@ INLINE values quantize_lanes(const task *t, values *x, values prediction, values
     values q = rounded((*x - prediction) * t->inverse), nearest = prediction + q * t->step;
     values codes = q + (ROUNDER + RADIUS), error = absolute(nearest - *x);
 #if VECTOR_BITS == 512
-#define COMPARE(...) JOIN(FOR_VALUES(_mm512_mask_cmp), _mask)(__VA_ARGS__)
-#define JOIN(a, b) JOIN_EXPANDED(a, b)
-#define JOIN_EXPANDED(a, b) a##b
+#if VALUE_BITS == 32
+#define COMPARE _mm512_mask_cmp_ps_mask
+#else
+#define COMPARE _mm512_mask_cmp_pd_mask
+#endif
     __mmask16 good = COMPARE(COMPARE(-1, absolute(q), every_lane(RADIUS), _CMP_LT_OQ), error, limits, _CMP_LE_OQ);
     *x = FOR_VALUES(_mm512_mask_mov)(*x, good, nearest);
     return FOR_VALUES(_mm512_maskz_mov)(good, codes);
@@ -71,7 +73,7 @@ INLINE values quantize_lanes(const task *t, values *x, values prediction, values
 #endif
 }
 
-/* WIDTH ticks. At the first, the lanes up to `started` have reached their range, and the others replay rebuilt values. */
+/* WIDTH ticks. At the first, the lanes up to `started` have reached their range; the others replay rebuilt values. */
 INLINE void advance(const task *t, front *f, differences *row, tile *staged, int at, int started, int replaying) {
     values x[VECTORS][WIDTH], codes[VECTORS][WIDTH];
     UNROLLED for (int v = 0; v < VECTORS; v++) {
@@ -110,27 +112,36 @@ INLINE void advance(const task *t, front *f, differences *row, tile *staged, int
 }
 
 /* The part of `wanted` that a tile's row holds, if it starts at position `first`. */
-INLINE range overlap(int64_t first, range wanted) { return (range){most(first, wanted.begin), least(first + TILE, wanted.end)}; }
+INLINE range overlap(int64_t first, range wanted) {
+    return (range){most(first, wanted.begin), least(first + TILE, wanted.end)};
+}
 
 INLINE void copy_row(void *to, const void *from, int64_t count, int size) {
     if (count < TILE) memcpy(to, from, count * size);
-    else UNROLLED for (int at = 0; at < TILE * size; at += VECTOR_BYTES) store((char *)to + at, load((const char *)from + at));
+    else
+        UNROLLED for (int at = 0; at < TILE * size; at += VECTOR_BYTES)
+            store((char *)to + at, load((const char *)from + at));
+}
+
+INLINE void fetch(value_t *row, int64_t first, const value_t *plane, range wanted) {
+    range part = overlap(first, wanted);
+    if (part.begin < part.end)
+        copy_row(row + (part.begin - first), plane + part.begin, part.end - part.begin, sizeof *row);
 }
 
 static void stage(const task *t, int64_t z, int planes, int64_t time, range wanted, tile *staged) {
     for (int k = 0; k < planes; k++) {
         int64_t first = time - k, plane = (z + k) * t->plane;
-        range fresh = overlap(first, wanted), known = overlap(first, (range){0, wanted.begin});
-        value_t *to = staged->values[k];
-        if (first < 0) memset(to, 0, STACK * sizeof *to);
-        if (known.begin < known.end) copy_row(to + (known.begin - first), t->rebuilt + plane + known.begin, known.end - known.begin, sizeof *to);
-        if (fresh.begin < fresh.end) copy_row(to + (fresh.begin - first), t->x + plane + fresh.begin, fresh.end - fresh.begin, sizeof *to);
+        if (first < 0) memset(staged->values[k], 0, -first * sizeof(value_t));
+        fetch(staged->values[k], first, t->rebuilt + plane, (range){0, wanted.begin});
+        fetch(staged->values[k], first, t->x + plane, wanted);
     }
     const value_t *halo = plane_before(t, z);
     int64_t end = least(time + TILE, wanted.end);
     if (!halo) return;
     for (int64_t at = most(time, 1); at < end; at++) staged->halo_differences[at - time] = halo[at] - halo[at - 1];
-    for (int64_t at = (time + t->nx - 1) / t->nx * t->nx; at < end; at += t->nx) staged->halo_differences[at - time] = halo[at];
+    for (int64_t at = (time + t->nx - 1) / t->nx * t->nx; at < end; at += t->nx)
+        staged->halo_differences[at - time] = halo[at];
 }
 
 static void unstage(const task *t, int64_t z, int planes, int64_t time, range wanted, const tile *staged) {

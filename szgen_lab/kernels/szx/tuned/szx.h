@@ -1,9 +1,10 @@
 /* The reference's blocks, midpoints and bits, so its size and PSNR, without a branch for any single value.
- * A block is a byte for the bits kept, the midpoint and, unless it is constant, two sets of keys and the bytes. */
+ * A block is a byte for the bits kept, the midpoint, two sets of keys and the bytes. A run of constant blocks is
+ * one byte, RUN plus how many follow the first, and their midpoints. */
 #include "../../shared/chunked.h"
 #include "groups.h"
 
-enum { SPAN = 128, HALF_SPAN = 64, BATCH = 8, CONSTANT = 0, LOSSLESS = VALUE_BITS };
+enum { SPAN = 128, HALF_SPAN = 64, BATCH = 8, CONSTANT = 0, LOSSLESS = VALUE_BITS, RUN = 128 };
 typedef union { value_t value; word bits; } number;
 typedef struct { value_t midpoint; int kept; } plan;
 
@@ -19,6 +20,11 @@ INLINE values greater(values a, values b) { return choose(a > b, a, b); }
 #endif
 
 INLINE int exponent(value_t v) { return (number){v}.bits << 1 >> (MANTISSA_BITS + 1); }
+
+/* Called while encoding, which takes longer than planning and leaves the memory idle. */
+INLINE void prefetch_next_batch(const value_t *x, int j) {
+    if (j * sizeof *x % 64 == 0) __builtin_prefetch((const void *)((uintptr_t)(x + j) + BATCH * SPAN * sizeof *x));
+}
 
 INLINE plan plan_block(const value_t *x, value_t limit) {
     values lows = load_values(x), highs = lows;
@@ -65,7 +71,7 @@ INLINE int find_changes(const value_t *x, plan p, int lossless, value_t limit, w
     for (int half = 0; half < 2; half++, x += HALF_SPAN, changes += HALF_SPAN) {
         uint64_t one_shared = 0, two_shared = 0, repeats = 0;
         UNROLLED for (int j = 0; j < HALF_SPAN; j += WIDTH) {
-            if (j * sizeof *x % 64 == 0) prefetch_ahead(x + j + (BATCH - 2) * SPAN);
+            prefetch_next_batch(x, j);
             values v = load_values(x + j);
             words current = (words)v;
             if (!lossless) {
@@ -90,13 +96,10 @@ INLINE int find_changes(const value_t *x, plan p, int lossless, value_t limit, w
 INLINE uint8_t *encode_block(const value_t *x, plan p, value_t limit, uint8_t *out) {
     _Alignas(64) word changes[SPAN];
     uint8_t *stored_keys = out + 1 + sizeof(value_t);
-    if (p.kept != CONSTANT) {
-        while (p.kept < LOSSLESS && !find_changes(x, p, 0, limit, changes, stored_keys)) p.kept++;
-        if (p.kept == LOSSLESS) find_changes(x, p, 1, limit, changes, stored_keys);
-    }
+    while (p.kept < LOSSLESS && !find_changes(x, p, 0, limit, changes, stored_keys)) p.kept++;
+    if (p.kept == LOSSLESS) find_changes(x, p, 1, limit, changes, stored_keys);
     out[0] = (uint8_t)p.kept;
     memcpy(out + 1, &p.midpoint, sizeof(value_t));
-    if (p.kept == CONSTANT) return stored_keys;
 
     const shuffles *table = shuffles_for(p.kept);
     out = stored_keys + 2 * sizeof(keys);
@@ -110,9 +113,18 @@ INLINE uint8_t *encode_block(const value_t *x, plan p, value_t limit, uint8_t *o
     return out;
 }
 
+/* `run` is the head of the run that the block before belongs to, or NULL. */
+INLINE uint8_t *encode_constant(const value_t *x, value_t midpoint, uint8_t **run, uint8_t *out) {
+    UNROLLED for (int j = 0; j < SPAN; j += 64 / sizeof *x) prefetch_next_batch(x, j);
+    if (*run && **run < UINT8_MAX) ++**run;
+    else *run = out++, **run = RUN;
+    memcpy(out, &midpoint, sizeof midpoint);
+    return out + sizeof midpoint;
+}
+
 static int64_t encode_chunk(const value_t *x, int64_t n, double eb, uint8_t *out) {
     value_t limit = error_limit(eb), padded[SPAN];
-    uint8_t *end = out;
+    uint8_t *end = out, *run = NULL;
     for (int64_t at = 0, blocks; at < n; at += blocks * SPAN) {
         const value_t *from = x + at;
         blocks = least((n - at) / SPAN, BATCH);
@@ -123,7 +135,9 @@ static int64_t encode_chunk(const value_t *x, int64_t n, double eb, uint8_t *out
         /* Planned together, so that no block waits for its own reductions. */
         plan plans[BATCH];
         for (int b = 0; b < blocks; b++) plans[b] = plan_block(from + b * SPAN, limit);
-        for (int b = 0; b < blocks; b++) end = encode_block(from + b * SPAN, plans[b], limit, end);
+        for (int b = 0; b < blocks; b++)
+            if (plans[b].kept == CONSTANT) end = encode_constant(from + b * SPAN, plans[b].midpoint, &run, end);
+            else end = encode_block(from + b * SPAN, plans[b], limit, end), run = NULL;
     }
     return end - out;
 }
@@ -155,15 +169,18 @@ INLINE const uint8_t *decode_values(const uint8_t *stored_keys, plan p, int loss
             }
             words changes = prefix_xors(joined(groups)), current = before ^ changes;
             before ^= __builtin_shuffle(changes, (masks){0} + (WIDTH - 1));
-            put(x + j, lossless ? (uints)current : (uints)((values)(current << (VALUE_BITS - p.kept)) + p.midpoint), streaming);
+            if (!lossless) current = (words)((values)(current << (VALUE_BITS - p.kept)) + p.midpoint);
+            put(x + j, (uints)current, streaming);
         }
     return in;
 }
 
-INLINE const uint8_t *decode_block(const uint8_t *in, value_t *x, int streaming) {
-    plan p = {.kept = in[0]};
-    memcpy(&p.midpoint, in + 1, sizeof(value_t));
-    in += 1 + sizeof(value_t);
+/* `head` is the head byte of the block before, and becomes this block's. */
+INLINE const uint8_t *decode_block(const uint8_t *in, int *head, value_t *x, int streaming) {
+    *head = *head > RUN ? *head - 1 : *in++;
+    plan p = {.kept = *head < RUN ? *head : CONSTANT};
+    memcpy(&p.midpoint, in, sizeof(value_t));
+    in += sizeof(value_t);
     if (p.kept == LOSSLESS) return decode_values(in, p, 1, x, streaming);
     if (p.kept != CONSTANT) return decode_values(in, p, 0, x, streaming);
     for (int j = 0; j < SPAN; j += WIDTH) put(x + j, (uints)every_lane(p.midpoint), streaming);
@@ -173,9 +190,10 @@ INLINE const uint8_t *decode_block(const uint8_t *in, value_t *x, int streaming)
 static void decode_chunk(const uint8_t *in, value_t *x, int64_t n, double eb, int streaming) {
     (void)eb;
     value_t padded[SPAN];
-    for (; streaming && n >= SPAN; n -= SPAN, x += SPAN) in = decode_block(in, x, 1);
+    int head = 0;
+    for (; streaming && n >= SPAN; n -= SPAN, x += SPAN) in = decode_block(in, &head, x, 1);
     for (; n > 0; n -= SPAN, x += SPAN) {
-        in = decode_block(in, n < SPAN ? padded : x, 0);
+        in = decode_block(in, &head, n < SPAN ? padded : x, 0);
         if (n < SPAN) memcpy(x, padded, n * sizeof *x);
     }
 }
