@@ -90,6 +90,12 @@ def test_the_largest_tile_fits_whatever_it_holds(round_trips):
     assert_like_the_model(round_trips, "tuned", [(any_bits, 1e-3), (widest_codes, 0.04), (0 * widest_codes, 1.0)])
 
 
+def test_codebooks_do_not_outweigh_nearly_empty_tiles(round_trips):
+    rng, shape = np.random.default_rng(9), (260, 65, 65)
+    spikes = [(rng.random(shape) < share) * rng.normal(0, 1000, shape) for share in (1e-4, 3e-3)]
+    assert_like_the_model(round_trips, "tuned", [(x.astype(np.float32), 0.5) for x in spikes])
+
+
 def test_the_stream_is_the_same_on_any_number_of_threads(round_trips):
     cases = [(smooth(np.random.default_rng(6), (66, 70, 131)).astype(np.float32), 1e-3)]
     (alone, restored), (shared, restored_by_three) = (round_trips("tuned", cases, threads)[0] for threads in (1, 3))

@@ -87,7 +87,7 @@ typedef struct {
 /* `usual` is the reference's lag. Another must also win on the full counts, because a sample can mislead. */
 static uint8_t *put_integers(integer_scratch *s, const int32_t *integers, int n, int usual, int row, int plane, uint8_t *out) {
     draft *d = s->drafts;
-    int lag = row ? promising_lag(integers, n, usual, row, plane) : usual;
+    int lag = promising_lag(integers, n, usual, row, plane);
     make_draft(d, integers, n, usual, s->differences);
     if (lag != usual) {
         make_draft(d + 1, integers, n, lag, s->differences);

@@ -93,11 +93,14 @@ INLINE values moved(values predictions, values steps, values step) {
 /* NaN fails. Rounding is monotonic, so an error that rounds to less than the bound is less than it. */
 INLINE value_bits within(values rebuilt, values original, value_t bound) { return absolute(rebuilt - original) < bound; }
 
-/* Replaces the predictions with the rebuilt values. Returns whether any missed. */
-static int quantize(const value_t *originals, int n, double eb, int level, value_t *predictions, int32_t *codes) {
+typedef struct { int missed, nonzero_codes; } progress;
+
+/* Replaces the predictions with the rebuilt values. */
+static void quantize(const value_t *originals, int n, double eb, int level, value_t *predictions, int32_t *codes,
+                     progress *so_far) {
     const values bound = level_bound(eb, level);
     const value_t full_bound = (value_t)eb;
-    value_bits missed = {0};
+    value_bits missed = {0}, nonzero = {0};
     for (int i = 0; i < n; i += WIDTH) {
         values original = load_values(originals + i), predicted = load_values(predictions + i);
         values step = step_at(predicted, bound), steps = nearest((original - predicted) / step);
@@ -106,10 +109,11 @@ static int quantize(const value_t *originals, int n, double eb, int level, value
         value_codes chosen = __builtin_convertvector((values)((value_bits)steps & hit), value_codes);
         memcpy(codes + i, &chosen, sizeof chosen);
         store_values(predictions + i, choose(hit, rebuilt, predicted));
-        if (n - i < WIDTH) hit |= VALUE_INDEX >= n - i;
-        missed |= ~hit;
+        value_bits inside = VALUE_INDEX < n - i;
+        missed |= inside & ~hit, nonzero -= inside & hit & (steps != 0);
     }
-    return any_lane(missed);
+    so_far->missed |= any_lane(missed);
+    for (int lane = 0; lane < WIDTH; lane++) so_far->nonzero_codes += (int)nonzero[lane];
 }
 
 static void dequantize(const int32_t *codes, int n, double eb, int level, value_t *predictions) {

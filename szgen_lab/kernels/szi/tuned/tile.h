@@ -1,9 +1,9 @@
-/* A tile's stream: its anchor, a byte for each pass, the codes of the coarse passes together and of each other
- * pass apart, and the misses. */
+/* A tile's stream: its anchor, a byte for each pass, the codes in groups of whole passes, and the misses.
+ * Passes differ in their statistics, so a group ends as soon as it has enough codes to pay for its codebooks. */
 #include "integers.h"
 #include "plan.h"
 
-enum { MAX_PASSES = 32, COARSE_POINTS = 8192, ROOM = (TILE_VALUES + SPARE + 63) / 64 * 64 };
+enum { MAX_PASSES = 32, GROUP_NONZERO_CODES = 3000, ROOM = (TILE_VALUES + SPARE + 63) / 64 * 64 };
 enum { HIT, NEW_MISS, REPEATED_MISS };
 
 /* A tile within its field. `start` is an index, and `row` and `plane` are the field's strides. */
@@ -31,15 +31,6 @@ INLINE void copy_tile(const tile *t, const value_t *from, value_t *to, int gathe
             memcpy(to + (gathering ? inside : outside), from + (gathering ? outside : inside), width * sizeof *to);
         }
 }
-
-/* The finest level whose codes go with those of all coarser ones. */
-static int coarse_level(const pass *plan, int passes) {
-    int level = 0;
-    while (level < passes && grid_points(plan[level]) > COARSE_POINTS) level++;
-    return level;
-}
-
-INLINE int points_at(const pass *plan, int passes, int level) { return level < passes ? grid_points(plan[level]) : 1; }
 
 /* The size of the new misses, each of them, and then every value's kind. */
 static uint8_t *put_misses(workspace *w, const tile *t, const value_t *rebuilt, value_t bound, uint8_t *out) {
@@ -85,6 +76,17 @@ static void take_misses(workspace *w, int n, const uint8_t *in, value_t *rebuilt
     }
 }
 
+static uint8_t *put_group(workspace *w, int n, pass last, uint8_t *out) {
+    return put_integers(&w->integers, w->codes, n, 0, last.row, last.plane, put_varint(out, n));
+}
+
+/* Returns the end of its codes. */
+static const int32_t *take_group(workspace *w, const uint8_t **in) {
+    int n = (int)take_varint(in);
+    *in = take_integers(&w->integers, *in, w->codes, n);
+    return w->codes + n;
+}
+
 static uint8_t *encode_tile(workspace *w, const tile *t, const value_t *x, double eb, uint8_t *out) {
     int size[3] = {t->size[0], t->size[1], t->size[2]}, passes = 0;
     copy_tile(t, x, w->grids[0], 1);
@@ -101,24 +103,22 @@ static uint8_t *encode_tile(workspace *w, const tile *t, const value_t *x, doubl
     }
 
     *originals = w->grids[passes % 2][0], w->grids[passes % 2][0] = anchor;
-    int missed = quantize(originals, 1, eb, passes, w->grids[passes % 2], w->codes);
-    int coarse = coarse_level(plan, passes), waiting = 1;
-    for (int level = passes; level >= 0; level--) {
-        pass p = {0};
-        if (level < passes) {
-            p = plan[level];
-            predict(p, w->grids[(level + 1) % 2], w->odd);
-            missed |= quantize(originals -= odd_points(p), odd_points(p), eb, level, w->odd, w->codes + waiting);
-            if (level || missed) merge(p, w->grids[(level + 1) % 2], w->odd, w->grids[level % 2]);
-            waiting += odd_points(p);
-        }
-        if (level > coarse) continue;
-        out = put_integers(&w->integers, w->codes, waiting, 0, level < coarse ? p.row : 0, p.plane, out);
-        waiting = 0;
+    progress so_far = {0, 0};
+    quantize(originals, 1, eb, passes, w->grids[passes % 2], w->codes, &so_far);
+    if (!passes) out = put_group(w, 1, (pass){0}, out);
+    for (int level = passes - 1, waiting = 1; level >= 0; level--) {
+        pass p = plan[level];
+        predict(p, w->grids[(level + 1) % 2], w->odd);
+        quantize(originals -= odd_points(p), odd_points(p), eb, level, w->odd, w->codes + waiting, &so_far);
+        if (level || so_far.missed) merge(p, w->grids[(level + 1) % 2], w->odd, w->grids[level % 2]);
+        waiting += odd_points(p);
+        if (level && so_far.nonzero_codes < GROUP_NONZERO_CODES) continue;
+        out = put_group(w, waiting, p, out);
+        waiting = so_far.nonzero_codes = 0;
     }
 
-    *out++ = (uint8_t)missed;
-    if (!missed) return out;
+    *out++ = (uint8_t)so_far.missed;
+    if (!so_far.missed) return out;
     copy_tile(t, x, w->originals, 1);
     return put_misses(w, t, w->grids[0], (value_t)eb, out);
 }
@@ -129,16 +129,16 @@ static void decode_tile(workspace *w, const tile *t, const uint8_t *in, double e
     pass plan[MAX_PASSES];
     for (in += sizeof *x; points(size) > 1; passes++) plan[passes] = take_pass(size, *in++);
 
-    int coarse = coarse_level(plan, passes);
-    in = take_integers(&w->integers, in, w->codes, points_at(plan, passes, coarse));
+    const int32_t *codes = w->codes, *end = take_group(w, &in);
     memcpy(w->grids[passes % 2], anchor, sizeof *x);
-    dequantize(w->codes, 1, eb, passes, w->grids[passes % 2]);
+    dequantize(codes++, 1, eb, passes, w->grids[passes % 2]);
     for (int level = passes - 1; level >= 0; level--) {
         pass p = plan[level];
-        if (level < coarse) in = take_integers(&w->integers, in, w->codes, odd_points(p));
+        if (codes == end) codes = w->codes, end = take_group(w, &in);
         predict(p, w->grids[(level + 1) % 2], w->odd);
-        dequantize(w->codes + (level < coarse ? 0 : points_at(plan, passes, level + 1)), odd_points(p), eb, level, w->odd);
+        dequantize(codes, odd_points(p), eb, level, w->odd);
         merge(p, w->grids[(level + 1) % 2], w->odd, w->grids[level % 2]);
+        codes += odd_points(p);
     }
     if (*in) take_misses(w, points(t->size), in + 1, w->grids[0]);
     copy_tile(t, w->grids[0], x, 0);
