@@ -31,6 +31,7 @@ from szgen_lab.judge.worker import Site, Worker
 from szgen_lab.kernels import find_kernel, kernel_names
 from szgen_lab.sandbox import find_sandbox
 from szgen_lab.targets import Team, find_target
+from szgen_lab.verdicts import Failure
 
 RELS = (1e-2, 1e-3, 1e-4)
 FIGURES = ("gb_per_s", "decompress_gb_per_s", "ratio")
@@ -129,21 +130,22 @@ def scaling(pipelines: list[str]) -> Iterator[bool]:
         print("\nTwo workers were not measured: there is one CPU.")
         return
     title = "Two workers over one, on air_temperature enlarged beyond the caches, at rel 1e-3"
-    table(title, "Pipeline", "Target", "Compress", "Decompress", "quantize on two", f"{LEAST_SPEEDUP}×")
+    table(title, "Pipeline", "Target", "Compress", "Decompress", "`quantize`", f"{LEAST_SPEEDUP}×")
     # `quantize` runs at the speed of a copy, so its two workers show what the memory allows.
     ceiling = lab.scaling("tuned", "quantize", workers=2, timing_s=0.5).sel(workers=2, mode="strong", step="run")
     for name in pipelines:
         results = lab.scaling("tuned", name, workers=2, timing_s=1.5).sel(workers=2, mode="strong")
         for target in results["target"].values:
-            pair, most = results.sel(target=target), ceiling["gb_per_s"].sel(target=target).item()
+            pair, most = results.sel(target=target), ceiling.sel(target=target)
+            is_held = (most["speedup"].item() < LEAST_SPEEDUP) & (pair["gb_per_s"] >= 0.9 * most["gb_per_s"].item())
             is_fast = pair["speedup"] >= LEAST_SPEEDUP
-            yield (is_met := bool((is_fast | (pair["gb_per_s"] >= 0.9 * most)).all()))
+            yield (is_met := bool((is_fast | is_held).all()))
             speedups = (
-                f"{speedup:.2f}× ({rate:.1f} GB/s)"
-                for speedup, rate in zip(pair["speedup"].values, pair["gb_per_s"].values, strict=True)
+                f"{one['speedup'].item():.2f}× ({one['gb_per_s'].item():.1f} GB/s)"
+                for one in (pair.isel(step=0), pair.isel(step=1), most)
             )
             word = "held by memory" if is_met and not is_fast.all() else outcome(is_met)
-            line(f"`{name}`", target, *speedups, f"{most:.1f} GB/s", word + f" {pair['reason'].values[0]}".rstrip())
+            line(f"`{name}`", target, *speedups, word + f" {pair['reason'].values[0]}".rstrip())
 
 
 def peak_bytes(worker: Worker) -> int:
@@ -210,3 +212,5 @@ if __name__ == "__main__":
     except lab.InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except (Failure, lab.Unavailable) as failure:
+        sys.exit(f"MISSED: {failure}")
