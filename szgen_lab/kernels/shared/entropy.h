@@ -179,7 +179,7 @@ INLINE void shuffle_eight(uint8_t *to, const uint8_t *from, uint64_t order) {
 }
 
 static uint8_t *encode_level(const model *m, int level, const uint8_t *symbols, int64_t n, uint8_t *out) {
-    if (level == m->depth) return huffman_encode(m->books + level, symbols, n, out);
+    if (level == m->depth || level == LEVELS - 1) return huffman_encode(m->books + level, symbols, n, out);
     uint8_t mask[n / 8 + SLACK], others[n + SLACK], *end = others;
     nonzero_mask(symbols, n, mask);
     for (int64_t k = 0; 8 * k < n; end += __builtin_popcount(mask[k++])) shuffle_eight(end, symbols + 8 * k, gathers[mask[k]]);
@@ -187,7 +187,7 @@ static uint8_t *encode_level(const model *m, int level, const uint8_t *symbols, 
 }
 
 static const uint8_t *decode_level(const model_reader *m, int level, const uint8_t *in, uint8_t *symbols, int64_t n) {
-    if (level == m->depth) return huffman_decode(m->tables + level, in, symbols, n);
+    if (level == m->depth || level == LEVELS - 1) return huffman_decode(m->tables + level, in, symbols, n);
     uint8_t mask[n / 8 + SLACK], others[n + SLACK], *next = others;
     int64_t bytes = (n + 7) / 8, count = 0;
     in = decode_level(m, level + 1, in, mask, bytes);

@@ -57,14 +57,16 @@ static inline int tree_depths(const uint64_t *sorted, int used, uint64_t floor, 
 }
 
 static inline void choose_lengths(const uint64_t *counts, uint8_t *lengths) {
-    uint64_t sorted[SYMBOLS], total = 0;
+    uint64_t keys[SYMBOLS + 1], sorted[SYMBOLS], total = 0;
     int used = 0;
-    for (int symbol = SYMBOLS - 1; symbol >= 0; symbol--) {
-        if (!counts[symbol]) continue;
-        uint64_t key = counts[symbol] << 8 | symbol;
-        int at = used++;
-        for (; at && sorted[at - 1] > key; at--) sorted[at] = sorted[at - 1];
-        sorted[at] = key, total += counts[symbol];
+    for (int symbol = 0; symbol < SYMBOLS; total += counts[symbol++])
+        keys[used] = counts[symbol] << 8 | symbol, used += counts[symbol] > 0;
+    /* Sorting by counting the smaller keys is vectorized and has no branch to mispredict. */
+    for (int k = used; k % 8; k++) keys[k] = INT64_MAX;
+    for (int k = 0; k < used; k++) {
+        int64_t rank = 0;
+        for (int other = 0; other < (used + 7) / 8 * 8; other++) rank += (int64_t)keys[other] < (int64_t)keys[k];
+        sorted[rank] = keys[k];
     }
     memset(lengths, 0, SYMBOLS);
     if (used < 2) lengths[used ? sorted[0] & 255 : 0] = ONLY_SYMBOL;
