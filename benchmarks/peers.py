@@ -150,7 +150,7 @@ def scaling(pipelines: list[str]) -> Iterator[bool]:
 
 def peak_bytes(worker: Worker) -> int:
     """The process's own high-water mark, which counts the field and the stream as well as its scratch."""
-    (pid,) = worker._pids
+    (pid,) = worker.pids
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
 
 

@@ -68,7 +68,7 @@ class Worker:
         self._site = site
         self._timeout_s = site.timeout_s * max(1, input_bytes / (32 << 20))
         self._channels: list[socket.socket] = []
-        self._pids: list[int] = []
+        self.pids: list[int] = []
         self._placements: list[dict[int, Placement]] = [{} for _ in range(team.ranks)]
         self._library = library
         with contextlib.ExitStack() as cleanup:
@@ -140,7 +140,7 @@ class Worker:
             greeted[_REPLY.unpack(greeting)[1]] = channel
         self._channels = [greeted[rank] for rank in range(self.team.ranks)]
         credentials = (channel.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12) for channel in self._channels)
-        self._pids = [struct.unpack("3i", credential)[0] for credential in credentials]
+        self.pids = [struct.unpack("3i", credential)[0] for credential in credentials]
 
     def _await_start(self, source: socket.socket) -> None:
         deadline = time.monotonic() + _START_TIMEOUT_S
@@ -180,7 +180,7 @@ class Worker:
         """Returns the moment at which the threads were told to stop."""
         self._signal(signal.SIGSTOP)
         start = time.perf_counter()
-        while not all(map(_is_stopped, self._pids)):
+        while not all(map(_is_stopped, self.pids)):
             time.sleep(0.0001)
             self._keep_watch(time.perf_counter() - start)
         self._process.enforce_limits()
@@ -210,7 +210,7 @@ class Worker:
             raise Failure(Verdict.TIMEOUT, f"the call did not return within {self._timeout_s:.3g} s; look for {cause}")
 
     def _signal(self, number: int) -> None:
-        for pid in self._pids:
+        for pid in self.pids:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
 

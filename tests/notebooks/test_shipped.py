@@ -11,7 +11,7 @@ from szgen_lab.notebooks.copies import copy_notebooks
 from szgen_lab.notebooks.server import jupyter_arguments
 from szgen_lab.resources import shipped
 
-NAMES = ["lab.ipynb", "report.ipynb", "trial.ipynb"]
+NAMES = ["compare.ipynb", "lab.ipynb", "report.ipynb", "trial.ipynb"]
 
 
 @pytest.mark.parametrize("name", NAMES)
