@@ -21,7 +21,7 @@ demo: $(READY)
 	$(BIN)/szgen demo
 
 test: $(READY)
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -n 2 -m "not slow"
 
 test-slow: $(READY)
 	$(BIN)/pytest -m slow
@@ -35,6 +35,7 @@ lint: $(READY)
 benchmark: $(READY)
 	$(BIN)/python benchmarks/kernels.py
 	$(BIN)/python benchmarks/judging.py
+	$(BIN)/python benchmarks/peers.py
 
 lock:
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \

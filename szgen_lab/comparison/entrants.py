@@ -68,6 +68,6 @@ def _trial(trial: Trial, kernel: Kernel, field: Field) -> Entrant:
             f"Choose a {prompt.dtype} field."
         )
     author = generation.model or generation.origin
-    origin = f"{prompt.kernel} on {prompt.target}; {author}; tier {prompt.tier}; judged {trial.result.verdict}"
+    origin = f"{prompt.kernel} on {prompt.target}; {author}; tier {prompt.tier}; start {prompt.start}; judged {trial.result.verdict}"
     label = Label(f"trial {trial.id[:6]}", "candidate", origin)
     return Entrant(label, own, find_target(prompt.target), generation.source)

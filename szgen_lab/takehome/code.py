@@ -54,7 +54,7 @@ def _origin(trial: Trial) -> tuple[str, ...]:
     generation, result = trial.generation, trial.result
     author = f"model {generation.model or 'not named'}, agent {generation.agent}, tier {generation.prompt.tier}"
     return (
-        f"Trial {trial.id} of SZ-Gen Lab: {author}.",
+        f"Trial {trial.id} of SZ-Gen Lab: {author}, start {generation.prompt.start}.",
         f"Written {generation.created[:10]}: {generation.origin}.",
         f"Judged ok {trial.created[:10]} on {result.data} ({shape_text(result.shape)}), eb {result.error_bound:.4g}.",
         result.reason,

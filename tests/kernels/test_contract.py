@@ -37,6 +37,7 @@ def narrower_vectors():
     return [128] * ("avx2" in features) + [256] * ("avx512vl" in features)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bits", narrower_vectors())
 @pytest.mark.parametrize(("kernel", "dtype"), TYPED)
 def test_the_paths_for_lesser_cpus_pass(kernel, dtype, bits):

@@ -89,21 +89,28 @@ static inline void nonzero_mask(const uint8_t *symbols, int64_t n, uint8_t *mask
     } while ((i += BLOCK) < n);
 }
 
+/* Takes whole groups of 64, and returns how many symbols. Replicas keep equal neighbours from waiting for each other. */
+static inline int64_t count_groups(const uint8_t *symbols, int64_t n, const uint8_t *mask, uint64_t *counts) {
+    uint16_t replicas[8][SYMBOLS + 16] = {{0}};
+    int64_t i = 0;
+    for (; i + 64 <= n; i += 64) {
+        if (!eight_bytes(mask + i / 8)) counts[0] += 64;
+        else for (int at = 0; at < 64; at += 8) UNROLLED for (int k = 0; k < 8; k++) replicas[k][symbols[i + at + k]]++;
+    }
+    for (int symbol = 0; symbol < SYMBOLS; symbol++) {
+        uint32_t sum = 0;
+        UNROLLED for (int k = 0; k < 8; k++) sum += replicas[k][symbol];
+        counts[symbol] += sum;
+    }
+    return i;
+}
+
 static inline void tally_symbols(tally *into, const uint8_t *symbols, int64_t n) {
     uint8_t masks[2][PIECE / 8 + SLACK];
     for (int level = 0; level < LEVELS; n = (n + 7) / 8, symbols = masks[level++ % 2]) {
-        /* Replicas keep equal neighbours from waiting for each other's increment. */
-        uint32_t replicas[8][SYMBOLS + 8] = {{0}};
-        uint8_t *mask = masks[level % 2];
-        nonzero_mask(symbols, n, mask);
-        int64_t i = 0;
-        for (; i + 64 <= n; i += 64) {
-            if (!eight_bytes(mask + i / 8)) replicas[0][0] += 64;
-            else for (int at = 0; at < 64; at += 8) UNROLLED for (int k = 0; k < 8; k++) replicas[k][symbols[i + at + k]]++;
-        }
-        for (; i < n; i++) replicas[0][symbols[i]]++;
-        for (int symbol = 0; symbol < SYMBOLS; symbol++)
-            UNROLLED for (int k = 0; k < 8; k++) into->counts[level][symbol] += replicas[k][symbol];
+        nonzero_mask(symbols, n, masks[level % 2]);
+        int64_t i = n < 512 ? 0 : count_groups(symbols, n, masks[level % 2], into->counts[level]);
+        for (; i < n; i++) into->counts[level][symbols[i]]++;
     }
 }
 
@@ -113,13 +120,14 @@ static inline void add_tally(tally *into, const tally *more) {
 }
 
 static inline int64_t level_bytes(const uint8_t *lengths, const uint64_t *counts) {
-    uint8_t written[137];
     uint64_t bits = 0;
-    for (int symbol = 0; symbol < SYMBOLS; symbol++) bits += counts[symbol] * (lengths[symbol] % ONLY_SYMBOL);
-    return bits / 8 + (write_lengths(lengths, written) - written);
+    uint32_t nibbles = 0;
+    for (int symbol = 0; symbol < SYMBOLS; symbol++) bits += counts[symbol] * (lengths[symbol] == ONLY_SYMBOL ? 0 : lengths[symbol]);
+    for (int symbol = 1; symbol < SYMBOLS; symbol++) nibbles += (lengths[symbol] > 0) + 2 * (lengths[symbol] && !lengths[symbol - 1]);
+    return bits / 8 + nibbles / 2;
 }
 
-/* With the model itself, and without up to 32 bytes for each piece. */
+/* The model's own size is only estimated, and up to 32 bytes for each piece are left out. */
 static inline int64_t coded_bytes(const model *m, const tally *seen) {
     int64_t bytes = 1;
     for (int level = 0; level <= m->depth; level++) bytes += level_bytes(m->books[level].lengths, seen->counts[level]);
@@ -132,7 +140,9 @@ static inline void build_model(model *m, const tally *seen) {
     for (m->depth = 0; m->depth + 1 < LEVELS; m->depth++) {
         codebook *book = m->books + m->depth;
         const uint64_t *counts = seen->counts[m->depth], *mask_counts = seen->counts[m->depth + 1];
-        uint64_t others[SYMBOLS];
+        uint64_t others[SYMBOLS], total = 0;
+        for (int symbol = 0; symbol < SYMBOLS; symbol++) total += counts[symbol];
+        if (3 * counts[0] <= total && 32 * 8 * mask_counts[0] <= total) break; /* few and scattered zeros */
         uint8_t lengths[SYMBOLS];
         memcpy(others, counts, sizeof others);
         others[0] = 0;

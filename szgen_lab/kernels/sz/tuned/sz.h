@@ -81,7 +81,8 @@ static int64_t compress(const value_t *x, int64_t nz, int64_t ny, int64_t nx, do
     int64_t size = 8 + 4 * 10 + STREAM_PADDING;
     for (int k = 0; k < 2; k++) {
         choose_model(models + k, mine + k, (share ? whole : mine) + k);
-        size += coded_bytes(models + k, mine + k) + LEVELS;
+        uint8_t written[MODEL_BYTES + SLACK];
+        size += coded_bytes(models + k, mine + k) + (write_model(models + k, written) - written) + LEVELS;
     }
     for (int64_t k = 0; k < count; k++) size += 2 * 32 + 1 + 8 + pieces[k].side_bytes;
     if (size < field_bytes) size = write_stream(pieces, n, eb, &shape, models, out);

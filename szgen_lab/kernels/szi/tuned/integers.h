@@ -68,17 +68,6 @@ static double ideal_bits(const draft *d, int n) {
     return best;
 }
 
-/* With few and scattered zeros a mask saves little, and its codebook is the slowest to build. */
-static void choose_model(model *m, const tally *seen, int n) {
-    if (3 * seen->counts[0][0] > (uint64_t)n || 32 * 8 * seen->counts[1][0] > (uint64_t)n) {
-        build_model(m, seen);
-        return;
-    }
-    m->depth = 0;
-    choose_lengths(seen->counts[0], m->books[0].lengths);
-    assign_codes(m->books);
-}
-
 typedef struct {
     draft drafts[2];
     _Alignas(64) int32_t differences[PIECE + SLACK];
@@ -94,7 +83,7 @@ static uint8_t *put_integers(integer_scratch *s, const int32_t *integers, int n,
         d += ideal_bits(d + 1, n) < ideal_bits(d, n);
     }
     model m;
-    choose_model(&m, &d->seen, n);
+    build_model(&m, &d->seen);
     out = write_model(&m, put_varint(out, d->lag));
     const uint8_t *extras = d->extras;
     for (int at = 0; at < n; at += PIECE) {
