@@ -1,9 +1,10 @@
-"""What the judge cannot see of the tuned `sz`."""
+"""What the judge cannot see of the tuned `sz`, and of the entropy coder that it shares with `szi`."""
 
 import numpy as np
 import pytest
 
 import szgen_lab as lab
+from szgen_lab.kernels import find_kernel
 
 UNTIMED = {"timed": False, "curve": False}
 
@@ -19,3 +20,21 @@ def test_unlike_ranks_do_not_lose_by_the_shared_codebook(scales):
     result = lab.check("tuned", "sz", "mpi", data=noise, absolute=0.02, options=lab.JudgeOptions(ranks=2, **UNTIMED))
     ratios = {point.program: point.ratio for point in result.curve}
     assert result.verdict == "ok" and ratios["candidate"] > 0.94 * ratios["reference"], result.reason
+
+
+def awkward_fields():
+    z, y, x = np.meshgrid(np.arange(2), np.linspace(0, 1, 200), np.linspace(0, 1, 300), indexing="ij")
+    waves = 280 + 20 * np.sin(9 * x) * np.cos(7 * y) + z
+    yield pytest.param("sz", waves.round(1), 1e-4, id="rounded to tenths")
+    yield pytest.param("sz", z + y + x, 1e-7, id="a ramp of two planes")
+    yield pytest.param("szi", np.where(np.sin(20 * x) * np.cos(15 * y) > 0.2, np.nan, waves), 1e-2, id="a land mask")
+
+
+@pytest.mark.parametrize(("kernel", "values", "rel"), list(awkward_fields()))
+def test_fields_that_mislead_a_shortcut_stay_as_small_as_the_reference(kernel, values, rel):
+    values, oracle = values.astype(np.float32), find_kernel(kernel).oracle
+    eb = rel * float(np.nanmax(values) - np.nanmin(values))
+    pipeline = lab.load_kernel("tuned", kernel)
+    stream = pipeline.compress(values, eb)
+    assert len(stream) <= 1.15 * oracle.round_trip(oracle.problem(lab.load_field(values), eb))[0] + 1024
+    assert np.nanmax(abs(pipeline.decompress(stream).astype(float) - values)) <= eb

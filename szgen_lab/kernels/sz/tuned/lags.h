@@ -44,13 +44,14 @@ static void undo_differences(const history *h, uint32_t *restrict v, int64_t sta
 
 /* bits[set] becomes about what a value costs with that set of axes, from samples. */
 static void estimate_bits(const value_t *x, int64_t n, const int64_t *lags, double eb, double *bits) {
-    int64_t reach = lags[0] + lags[1] + lags[2], samples = least(most(n / 512, 64), 4096), taken = 0;
+    int64_t samples = least(most(n / 512, 64), 4096), taken = 0;
     uint64_t seed = 1;
-    for (int64_t sample = 0, i = 0; sample < samples && reach < n; sample++, i++) {
-        if (sample % 4 == 0 || i == n) i = reach + ((seed = seed * 6364136223846793005u + 1) >> 16) % (n - reach);
+    for (int64_t sample = 0, i = 0; sample < samples; sample++, i++) {
+        if (sample % 4 == 0 || i == n) i = ((seed = seed * 6364136223846793005u + 1) >> 16) % n;
         int32_t d[1 << AXES], valid = 1;
         UNROLLED for (int set = 0; set < 1 << AXES; set++) {
-            double steps = rint(x[i - (set & 1) * lags[0] - (set >> 1 & 1) * lags[1] - (set >> 2) * lags[2]] * (0.5 / eb));
+            int64_t at = i - (set & 1) * lags[0] - (set >> 1 & 1) * lags[1] - (set >> 2) * lags[2];
+            double steps = at < 0 ? 0 : rint(x[at] * (0.5 / eb));
             valid &= fabs(steps) < 1 << 27;
             d[set] = valid ? (int32_t)steps : 0;
         }

@@ -7,6 +7,7 @@
 #include "../../shared/misses.h"
 #include "../../shared/strict_codes.h"
 #include "lags.h"
+#include "ranking.h"
 
 enum { MASK_WORDS = 2 * PIECE / BLOCK };
 
@@ -16,19 +17,23 @@ typedef struct {
     history axes[AXES];
     uint32_t latest_code;
     quantizer by;
+    const ranking *order;
 } workspace;
 
+/* Of the residuals and of the masks; and of each residual that has extra bits. */
+typedef struct { tally symbols[2]; uint64_t large[RANKED + 1]; } census;
+
 /* What the first pass leaves for the second. `side` is the extra bits, then the listed values. */
-typedef struct { int64_t n, side_bytes; uint8_t *symbols, *masks, *side; } piece;
+typedef struct { int64_t n, side_bytes; uint8_t *symbols, *masks, *side, has_misses; } piece;
 
 INLINE int64_t mask_bytes(int64_t n) { return (n + BLOCK - 1) / BLOCK * 8; }
 
-static workspace *new_workspace(const layout *shape, double eb) {
+static workspace *new_workspace(const layout *shape, double eb, const ranking *order) {
     workspace *w = aligned_alloc(64, (sizeof *w + 4 * (shape->lags[0] + shape->lags[1] + shape->lags[2]) + 63) & ~63ULL);
     if (!w) abort();
     uint32_t *ring = (uint32_t *)(w + 1);
     for (int axis = 0; axis < AXES; ring += shape->lags[axis++]) w->axes[axis] = (history){shape->lags[axis], ring};
-    w->by = quantizer_for(eb);
+    w->by = quantizer_for(eb), w->order = order;
     return w;
 }
 
@@ -63,31 +68,33 @@ static value_t *quantize_piece(workspace *w, const value_t *x, int64_t n, value_
     return listed;
 }
 
-/* `start` is the piece's position in its slab. It leaves `masks` NULL if nothing missed. */
-static void analyse_piece(workspace *w, const value_t *x, int64_t start, piece *p, tally *residuals, tally *masks) {
+/* `start` is the piece's position in its slab. */
+static void analyse_piece(workspace *w, const value_t *x, int64_t start, piece *p, census *seen) {
     value_t *listed = (value_t *)(w->side + 4 * PIECE);
     if (!start) w->latest_code = 0;
     int64_t listed_bytes = (quantize_piece(w, x, p->n, listed) - listed) * sizeof *x;
     int side = 0;
     for (int axis = 0; axis < AXES; axis++)
         if (w->axes[axis].lag) take_differences(w->axes + axis, w->codes[side], w->codes[!side], start, p->n), side = !side;
+    if (w->order->used) renumber(w->order->rank_of, w->codes[side], p->n);
     int64_t extra_bytes = to_symbols((int32_t *)w->codes[side], p->n, p->symbols, w->side);
-    tally_symbols(residuals, p->symbols, p->n);
+    tally_symbols(seen->symbols, p->symbols, p->n);
+    if (extra_bytes) count_large(w->codes[side], p->symbols, p->n, seen->large);
 
     uint32_t any = 0;
     for (int64_t k = 0; k < mask_bytes(p->n) / 4; k++) any |= w->masks[k];
-    if (any) tally_symbols(masks, memcpy(p->masks, w->masks, mask_bytes(p->n)), mask_bytes(p->n));
-    else p->masks = NULL;
+    p->has_misses = any != 0;
+    if (any) tally_symbols(seen->symbols + 1, memcpy(p->masks, w->masks, mask_bytes(p->n)), mask_bytes(p->n));
     p->side_bytes = extra_bytes + listed_bytes;
-    if (!(p->side = malloc(p->side_bytes + 1))) abort();
+    if (!(p->side = realloc(p->side, p->side_bytes + 1))) abort();
     memcpy(p->side, w->side, extra_bytes);
     memcpy(p->side + extra_bytes, listed, listed_bytes);
 }
 
 /* All but the side bytes, which follow. */
 static uint8_t *encode_piece(const piece *p, const model *residuals, const model *masks, uint8_t *out) {
-    *out++ = p->masks != NULL;
-    if (p->masks) out = encode_symbols(masks, p->masks, mask_bytes(p->n), out);
+    *out++ = p->has_misses;
+    if (p->has_misses) out = encode_symbols(masks, p->masks, mask_bytes(p->n), out);
     return encode_symbols(residuals, p->symbols, p->n, out);
 }
 
@@ -97,6 +104,7 @@ static const uint8_t *decode_piece(workspace *w, const model_reader *models, con
     if (has_misses) in = decode_symbols(models + 1, in, (uint8_t *)w->masks, mask_bytes(n));
     in = decode_symbols(models, in, w->symbols, n);
     in = from_symbols(w->symbols, n, in, (int32_t *)w->codes[0]);
+    if (w->order->used) renumber(w->order->by_rank, w->codes[0], n);
     for (int axis = AXES - 1; axis >= 0; axis--)
         if (w->axes[axis].lag) undo_differences(w->axes + axis, w->codes[0], start, n);
 

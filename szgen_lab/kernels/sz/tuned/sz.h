@@ -1,7 +1,7 @@
 /* Two passes over pieces that fit the cache. The first turns values into one byte each and counts them;
  * the second codes those bytes with one model for the whole field.
  *
- * Stream: the bound, the layout, two models, each later slab's offset, the pieces, and padding.
+ * Stream: the bound, the layout, the ranking, two models, each later slab's offset, the pieces, and padding.
  * A stream that is as long as the field is the field.
  */
 #include "../../shared/threads.h"
@@ -12,19 +12,24 @@ enum { STREAM_PADDING = 8, PIECE_STRIDE = PIECE + PIECE / 4 };
 /* Given this part's two tallies, fills in those of the whole field. */
 typedef void tally_sharer(const tally *mine, tally *whole, void *context);
 
-static void analyse(const value_t *x, int64_t n, double eb, const layout *shape, piece *pieces, tally *seen) {
+static void analyse(const value_t *x, int64_t n, double eb, const layout *shape, const ranking *order, piece *pieces,
+                    census *seen) {
+    memset(seen, 0, sizeof *seen);
 #pragma omp parallel if (n > shape->slab)
     {
-        workspace *w = new_workspace(shape, eb);
-        tally mine[2] = {0};
+        workspace *w = new_workspace(shape, eb, order);
+        census mine = {0};
 #pragma omp for schedule(dynamic) nowait
         for (int64_t first = 0; first < n; first += shape->slab) {
             start_slab(w);
             for (int64_t at = first; at < least(first + shape->slab, n); at += PIECE)
-                analyse_piece(w, x + at, at - first, pieces + at / PIECE, mine, mine + 1);
+                analyse_piece(w, x + at, at - first, pieces + at / PIECE, &mine);
         }
 #pragma omp critical
-        for (int k = 0; k < 2; k++) add_tally(seen + k, mine + k);
+        {
+            for (int k = 0; k < 2; k++) add_tally(seen->symbols + k, mine.symbols + k);
+            for (int k = DIRECT; k < RANKED; k++) seen->large[k] += mine.large[k];
+        }
         free(w);
     }
 }
@@ -38,10 +43,13 @@ static void choose_model(model *m, const tally *mine, const tally *whole) {
     if (coded_bytes(&shared, mine) <= 1.05 * coded_bytes(m, mine)) *m = shared;
 }
 
-static int64_t write_stream(const piece *pieces, int64_t n, double eb, const layout *shape, const model *models, uint8_t *out) {
+static int64_t write_stream(const piece *pieces, int64_t n, double eb, const layout *shape, const ranking *order,
+                            const model *models, uint8_t *out) {
     memcpy(out, &eb, 8);
     uint8_t *offsets = put_varint(out + 8, shape->slab / PIECE);
     for (int axis = 0; axis < AXES; axis++) offsets = put_varint(offsets, shape->lags[axis]);
+    offsets = put_varint(offsets, order->used);
+    for (int rank = 0; rank < order->used; rank++) offsets = put_varint(offsets, order->by_rank[rank]);
     offsets = write_model(models + 1, write_model(models, offsets));
     chunk_queue queue = {.size = offsets - out + (n - 1) / shape->slab * 8};
 #pragma omp parallel if (n > PIECE)
@@ -71,21 +79,31 @@ static int64_t compress(const value_t *x, int64_t nz, int64_t ny, int64_t nx, do
     for (int64_t k = 0; k < count; k++) {
         int64_t length = least(PIECE, n - k * PIECE);
         uint8_t *symbols = out + field_bytes / 64 * 64 + 2 * SLACK + k * PIECE_STRIDE;
-        pieces[k] = (piece){length, 0, symbols, symbols + (length + BLOCK - 1) / BLOCK * BLOCK, NULL};
+        pieces[k] = (piece){length, 0, symbols, symbols + (length + BLOCK - 1) / BLOCK * BLOCK, NULL, 0};
     }
-    tally mine[2] = {0}, whole[2];
-    analyse(x, n, eb, &shape, pieces, mine);
+    ranking order = {0};
+    census seen;
+    tally *mine = seen.symbols, whole[2];
+    analyse(x, n, eb, &shape, &order, pieces, &seen);
+    /* A second analysis must save 3% of the least that the reference could take. */
+    int64_t side_bytes = 0;
+    for (int64_t k = 0; k < count; k++) side_bytes += pieces[k].side_bytes;
+    if (bytes_to_gain(seen.large) > 0.03 * (n / 8 + side_bytes)) {
+        memcpy(seen.large, mine->counts[0], DIRECT * sizeof *seen.large);
+        rank_by_frequency(&order, seen.large);
+        analyse(x, n, eb, &shape, &order, pieces, &seen);
+    }
     if (share) share(mine, whole, context);
 
     model models[2];
-    int64_t size = 8 + 4 * 10 + STREAM_PADDING;
+    int64_t size = 8 + 5 * 10 + 2 * order.used + STREAM_PADDING;
     for (int k = 0; k < 2; k++) {
         choose_model(models + k, mine + k, (share ? whole : mine) + k);
         uint8_t written[MODEL_BYTES + SLACK];
         size += coded_bytes(models + k, mine + k) + (write_model(models + k, written) - written) + LEVELS;
     }
     for (int64_t k = 0; k < count; k++) size += 2 * 32 + 1 + 8 + pieces[k].side_bytes;
-    if (size < field_bytes) size = write_stream(pieces, n, eb, &shape, models, out);
+    if (size < field_bytes) size = write_stream(pieces, n, eb, &shape, &order, models, out);
     else memcpy(out, x, size = field_bytes);
     for (int64_t k = 0; k < count; k++) free(pieces[k].side);
     free(pieces);
@@ -102,12 +120,15 @@ static void decompress(const uint8_t *in, int64_t size, value_t *x, int64_t n) {
     const uint8_t *offsets = in + 8;
     layout shape = {take_varint(&offsets) * PIECE, {0}};
     for (int axis = 0; axis < AXES; axis++) shape.lags[axis] = take_varint(&offsets);
+    ranking order;
+    order.used = (int)take_varint(&offsets);
+    for (int rank = 0; rank < order.used; rank++) order.by_rank[rank] = (uint16_t)take_varint(&offsets);
     model_reader models[2];
     offsets = read_model(models + 1, read_model(models, offsets));
     int streaming = worth_streaming(x, n * sizeof *x);
 #pragma omp parallel if (n > shape.slab)
     {
-        workspace *w = new_workspace(&shape, eb);
+        workspace *w = new_workspace(&shape, eb, &order);
 #pragma omp for schedule(dynamic) nowait
         for (int64_t first = 0; first < n; first += shape.slab) {
             const uint8_t *next = first ? in + eight_bytes(offsets + 8 * (first / shape.slab - 1)) : offsets + (n - 1) / shape.slab * 8;

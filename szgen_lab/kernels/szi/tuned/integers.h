@@ -54,16 +54,17 @@ static void make_draft(draft *d, const int32_t *integers, int n, int lag, int32_
 
 INLINE double times_logarithm(uint64_t count) { return count > 1 ? count * (double)log2f(count) : 0; }
 
-/* What a draft would take with ideal codes, which is much quicker to find than its codebooks. */
+/* What a draft would take with ideal codes of at least a bit, which is much quicker to find than its codebooks. */
 static double ideal_bits(const draft *d, int n) {
     double bits = 0, best = INFINITY;
     for (int at = 0; at < n; at += PIECE) bits += 8 * d->extra_bytes[at / PIECE];
     for (int level = 0; level < LEVELS; level++, n = (n + 7) / 8) {
         const uint64_t *counts = d->seen.counts[level];
         double others = 0;
-        for (int symbol = 1; symbol < SYMBOLS; symbol++) others += times_logarithm(counts[symbol]);
+        int kinds = 0;
+        for (int symbol = 1; symbol < SYMBOLS; symbol++) others += times_logarithm(counts[symbol]), kinds += counts[symbol] > 0;
         best = fmin(best, bits + fmax(times_logarithm(n) - times_logarithm(counts[0]) - others, n));
-        bits += times_logarithm(n - counts[0]) - others;
+        bits += kinds > 1 ? fmax(times_logarithm(n - counts[0]) - others, n - counts[0]) : 0;
     }
     return best;
 }
