@@ -1,5 +1,6 @@
 """Whether C code is only a copy of other code."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -8,16 +9,56 @@ _TOKEN = re.compile(
     r"|\+\+|--|&&|\|\||[^\s\w]|\n",
     re.DOTALL,
 )
+_ENTRY_PREFIX = "sz_"
 Tokens = tuple[str, ...]
 
 
 def is_copy(code: str, given: str) -> bool:
     """True if every definition in `code` is one of `given`'s, under the same directives.
 
-    Comments, white space, includes, the order of the definitions and a `main` make no difference.
+    Comments, white space, includes, the order of the definitions, a `main`, bare prototypes and definitions that
+    nothing refers to make no difference.
     """
     (directives, definitions), (given_directives, given_definitions) = _parts(code), _parts(given)
-    return bool(definitions) and definitions <= given_definitions and directives == given_directives
+    known = {token for part in (*given_directives, *given_definitions) for token in part}
+    macros = {line[2] for line in (*directives, *given_directives) if line[1:2] == ("define",) and line[2:]}
+    # What only new definitions use needs no tracing: if one of those is used, the code is new already.
+    used = known | {token for line in directives for token in line[3 if line[1:2] == ("define",) else 0 :]}
+    directives = [line for line in directives if not _is_unused_macro(line, used)]
+    new = (one for one in definitions - given_definitions if not _is_prototype(one, macros))
+    return (
+        bool(definitions & given_definitions)
+        and directives == given_directives
+        and not any(_takes_effect(one, used | macros) for one in new)
+    )
+
+
+def _is_unused_macro(line: Tokens, used: set[str]) -> bool:
+    """The C library's headers read NDEBUG, and names such as _GNU_SOURCE."""
+    return line[1:2] == ("define",) and len(line) > 2 and line[2] not in used and not re.match("_|NDEBUG$", line[2])
+
+
+def _is_prototype(definition: Tokens, macros: set[str]) -> bool:
+    match = re.fullmatch(r"(?:[\w*]+ )+(\w+) \( [^(){}=#]*\) ;", " ".join(definition))
+    return match is not None and macros.isdisjoint(definition[: definition.index("(")])
+
+
+def _takes_effect(definition: Tokens, used: set[str]) -> bool:
+    """In doubt it does, so that an agent's work is never taken for a copy."""
+    names = _declared_names(definition)
+    is_entry_point = "static" not in definition[:2] and any(name.startswith(_ENTRY_PREFIX) for name in names)
+    has_side_effect = re.search(r"# (?!pragma omp)|constructor|destructor|_Pragma|\b_*asm", " ".join(definition))
+    return not names or is_entry_point or has_side_effect is not None or not used.isdisjoint(names)
+
+
+def _declared_names(definition: Tokens) -> set[str]:
+    names, depth = set(), 0
+    is_enum = "enum" in definition[:3]
+    for token, following in itertools.pairwise(definition):
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if depth <= is_enum and token.isidentifier() and following in (";", "=", ",", "[", "(", "{", "}"):
+            names.add(token)
+    return names - {"struct", "union", "enum", "__attribute__"}
 
 
 def lines_kept(code: str, given: str) -> tuple[int, int]:
@@ -52,8 +93,14 @@ def _parts(code: str) -> tuple[list[Tokens], set[Tokens]]:
         for token in line:
             current.append(token)
             depth += (token == "{") - (token == "}")
-            if depth <= 0 and token in ("}", ";"):
+            if depth <= 0 and (token == ";" or (token == "}" and not _is_type(current))):
                 definitions.add(tuple(current))
                 current, depth = [], 0
     definitions.add(tuple(current))
     return directives, {one for one in definitions if len(one) > 1 and one[:3] != ("int", "main", "(")}
+
+
+def _is_type(tokens: list[str]) -> bool:
+    """Its names may follow its closing brace."""
+    head = tokens[: tokens.index("{")] if "{" in tokens else []
+    return "typedef" in head or not {"struct", "union", "enum"}.isdisjoint(head[-2:])

@@ -7,10 +7,9 @@ import numpy as np
 
 from szgen_lab.errors import InputError
 from szgen_lab.fields.field import Field
+from szgen_lab.fields.suspects import suspected_fills
 
 DEFAULT_REL = 1e-3
-_NINES = (99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999)
-_SENTINELS = np.array([*_NINES, *(-nines for nines in _NINES), -99, -32768, -32767, 32767, 65535], np.float32)
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class ErrorBound:
         if suspect := suspected_fill(field):
             raise InputError(
                 f"{field.name} holds {suspect}, far from its other values, which would inflate a relative bound. "
-                f"If it marks missing data, pass --fill {suspect}; if it is real, give the bound with --abs."
+                f"If it marks missing data, pass {_options(suspect)}; if it is real, give the bound with --abs."
             )
         bound = self.value * field.value_range
         if bound == math.inf:
@@ -54,25 +53,14 @@ def fill_warnings(field: Field) -> tuple[str, ...]:
         return ()
     return (
         f"{field.name} holds {suspect}, far from its other values, and it counts as data in the range and the PSNR. "
-        f"If it marks missing data, pass --fill {suspect}.",
+        f"If it marks missing data, pass {_options(suspect)}.",
     )
 
 
 def suspected_fill(field: Field) -> str | None:
-    """An extreme that looks like an undeclared fill: huge and alone, or a usual sentinel well apart from the rest.
+    """What looks like an undeclared fill, in words: "1e+35", or "-9999.0 and -8888.0"."""
+    return " and ".join(suspected_fills(field)) or None
 
-    It is spelled with the digits that `--fill` needs to match it.
-    """
-    for extreme in field.extremes:
-        is_huge = abs(extreme) >= 1e9
-        if not is_huge and np.float32(extreme) not in _SENTINELS:
-            continue
-        others = (values[np.abs(values) != abs(extreme)] for values in field.valid_blocks())
-        ends = [float(end) for values in others if values.size for end in (values.min(), values.max())]
-        if not ends:
-            continue
-        low, high = min(ends), max(ends)
-        gap = max(low - extreme, extreme - high)
-        if abs(extreme) > 1000 * max(-low, high) if is_huge else gap > (high - low) / 2:
-            return str(field.values.dtype.type(extreme))
-    return None
+
+def _options(suspect: str) -> str:
+    return "--fill " + suspect.replace(" and ", " --fill ")

@@ -16,7 +16,13 @@ from szgen_lab.fields.catalogue import DEFAULT_FIELD, catalogue
 from szgen_lab.fields.field import VALUE_TYPES, Array, Field
 from szgen_lab.fields.formats import has_variables
 from szgen_lab.fields.limits import require_room
-from szgen_lab.fields.raw import parse_dtype, parse_shape, read_raw, require_plausible_byte_order
+from szgen_lab.fields.raw import (
+    parse_dtype,
+    parse_shape,
+    read_raw,
+    require_plausible_byte_order,
+    require_plausible_width,
+)
 from szgen_lab.resources import user_path
 
 FieldSource = Field | npt.ArrayLike | str | os.PathLike[str]
@@ -124,6 +130,7 @@ def _read_file(path: Path, hints: _Hints) -> Field:
     hints.require_no_var(path.name)
     values = _read_npy(path) if is_npy else read_raw(path, hints.shape, hints.dtype)
     if not is_npy and not hints.states_byte_order and values.dtype.isnative:
+        require_plausible_width(path.name, values)
         require_plausible_byte_order(path.name, values)
     return Field(path.name, values, origin="user's file")
 

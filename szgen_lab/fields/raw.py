@@ -85,3 +85,30 @@ def _looks_scrambled(sample: Array) -> bool:
         return False
     low, middle, high = (float(magnitudes[magnitudes.size * quarter // 4]) for quarter in (1, 2, 3))
     return middle < float(np.finfo(sample.dtype).tiny) or high > low * 2.0**80
+
+
+def require_plausible_width(name: str, values: Array) -> None:
+    """A float64 file also has the size of twice as many float32 values."""
+    if values.itemsize == 4 and values.size % 2 == 0 and _looks_like_float64(values.reshape(-1).view("<u8")):
+        raise InputError(
+            f"{name} looks like float64: as float32, every other value is the tail of a mantissa. Pass --dtype float64 "
+            "and a shape of half as many values (a name ending in .f32 must change too), or --dtype '<f4' if it is "
+            "float32."
+        )
+
+
+def _looks_like_float64(pairs: Array) -> bool:
+    sample = np.unique(pairs[:: pairs.size // 65536 + 1])
+    tails, heads = sample.view("<u4").reshape(-1, 2).T
+    if sample.size < 32:
+        return False
+    if np.mean(tails == 0) > 0.9:
+        # Small whole numbers have no tail. Real values between zeros would not all be whole when read so.
+        whole = sample.view("<f8")[(tails == 0) & (np.abs(sample.view("<f8")) < 2**21)]
+        return bool(whole.size > 0.9 * sample.size and (whole % 1 == 0).all() and (np.abs(whole) % 2 == 1).sum() > 8)
+    tails = tails[tails != 0]
+    exponents = tails >> 23 & 255
+    low, high = np.percentile(heads >> 23 & 255, [25, 75])
+    # Tails are often above 1e12, below 1e-12, and of either sign, all at once. Heads keep to a few exponents.
+    shares = (exponents > 127 + 40, exponents < 127 - 40, tails >> 31 == 0, tails >> 31 == 1)
+    return bool(high - low <= 24 and min(share.mean() for share in shares) > 0.12)

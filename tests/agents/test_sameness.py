@@ -7,6 +7,7 @@ from scripted_replies import CORRECT, FUNCTION, HEADERS
 
 from szgen_lab.agents.sameness import is_copy, lines_kept
 from szgen_lab.kernels import find_kernel, kernel_names
+from szgen_lab.takehome.exporting import export
 
 HELPER = "static int twice(int a) { return 2 * a; }\n"
 GIVEN = HEADERS + "#define BLOCK 32\n" + HELPER + FUNCTION
@@ -63,3 +64,45 @@ def test_a_real_source_without_its_comments_is_a_copy_and_the_reference_is_not(k
     tuned = find_kernel(kernel).tuned("openmp")
     assert is_copy(re.sub(r"(?s)/\*.*?\*/", " ", tuned).replace("    ", "\t"), tuned)
     assert not is_copy(find_kernel(kernel).reference(), tuned)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "static int unused;",
+        "int twice(int);",
+        "#define UNUSED 1",
+        "static const int spare[2] = {1, 2};",
+        "typedef struct { int a; } spare_t;",
+        "static int inner(int a) { return twice(a); } int outer(int a) { return inner(a); }",
+    ],
+)
+def test_prototypes_and_what_nothing_refers_to_leave_a_copy(extra):
+    assert is_copy(GIVEN + extra, GIVEN)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "__attribute__((constructor)) static void early(void) { omp_set_dynamic(0); }",
+        "__attribute__((always_inline)) static int twice(int);",
+        "void sz_other(void) { twice(1); }",
+        "#define rint nearbyint",
+        "#define NDEBUG",
+    ],
+)
+def test_an_addition_that_takes_effect_is_the_agents_own(extra):
+    assert not is_copy(GIVEN + extra, GIVEN)
+
+
+def test_a_changed_type_is_the_agents_own():
+    code = "typedef struct { int a; } pair;\nenum { WIDTH = 8 };\n" + GIVEN
+    assert not is_copy(code.replace("int a;", "long a;"), code) and not is_copy(code.replace("= 8", "= 4"), code)
+
+
+@pytest.mark.parametrize("target", ["openmp", "mpi"])
+@pytest.mark.parametrize("kernel", kernel_names())
+def test_an_export_is_a_copy_of_the_tuned_source(kernel, target):
+    found = find_kernel(kernel)
+    assert all(function.name.startswith("sz_") for function in found.functions("float32"))
+    assert is_copy(export("tuned", kernel, target).path.read_text(), found.tuned(target))

@@ -93,3 +93,18 @@ def test_psnr_over_an_undeclared_fill_carries_a_warning():
     )
     assert declared.psnr_db < 100 < undeclared.psnr_db
     assert [any("--fill 1e+35" in line for line in one.warnings) for one in (declared, undeclared)] == [False, True]
+
+
+@pytest.mark.parametrize("fills", [(1e35, 1e36), (-9999, -8888), (-9999, -5555), (-1e35, 1e36), (-9999, 1e20, 1e21)])
+def test_several_undeclared_fills_are_all_named(fills):
+    values = np.append(np.linspace(250, 300, 100), np.repeat(fills, 3)).astype("float32")
+    with pytest.raises(InputError, match="inflate") as refusal:
+        ErrorBound.of().absolute_for(load_field(values))
+    advised = [float(fill) for fill in re.findall(r"--fill ([^ ;]+)", str(refusal.value))]
+    assert len(advised) == len(fills) and ErrorBound.of().absolute_for(load_field(values, fill=advised)) == 0.05
+
+
+@pytest.mark.parametrize("sigma", [1, 3, 6])
+def test_a_heavy_tail_is_not_taken_for_fills(sigma):
+    for seed in range(20):
+        assert suspected_fill(load_field(np.random.default_rng(seed).lognormal(23, sigma, 5000))) is None

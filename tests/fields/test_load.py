@@ -170,3 +170,22 @@ def test_the_catalogue_describes_its_fields(name):
     assert (field.dtype, "×".join(map(str, field.values.shape))) == (entry.dtype, shape)
     assert ("fill" in entry.description) == (not field.is_valid(field.values).all())
     assert 0 < field.value_range < 100
+
+
+@pytest.mark.parametrize("name", [*catalogue(), "whole numbers", "tenths"])
+def test_float64_values_are_not_read_as_float32_unasked(name):
+    values = load_field(name).values if name in catalogue() else np.arange(300) / (10 if name == "tenths" else 1)
+    values.astype("<f8").tofile("a.dat")
+    with pytest.raises(InputError, match=r"looks like float64.*'<f4'"):
+        load_field("a.dat", shape=2 * values.size, dtype="float32")
+    assert load_field("a.dat", shape=2 * values.size, dtype="<f4").values.size == 2 * values.size
+
+
+def test_noise_and_interleaved_values_are_not_taken_for_float64():
+    random = np.random.default_rng(0)
+    noise = random.normal(size=2000)
+    columns = [noise, 0 * noise, 1e20 * noise, 1e-20 * noise, random.lognormal(0, 8, 2000), np.arange(2000), 5 + noise]
+    for first in columns:
+        for second in columns:
+            np.stack([first, second], axis=1).astype("<f4").tofile("a.f32")
+            assert load_field("a.f32", shape=4000).values.size == 4000

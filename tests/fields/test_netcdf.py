@@ -268,3 +268,40 @@ def test_a_file_is_read_in_its_own_process_which_may_crash(monkeypatch):
     monkeypatch.syspath_prepend("crashing")
     with pytest.raises(InputError, match=r"cannot read a\.nc \(its process ended"):
         load_field("a.nc")
+
+
+PACKED = {"scale_factor": np.float32(0.5), "add_offset": np.float32(200)}
+
+
+@pytest.mark.parametrize(
+    ("dtype", "held", "attributes"),
+    [
+        *((dtype, [netCDF4.default_fillvals[dtype]], PACKED) for dtype in ("i2", "u2", "i4", "u4")),
+        ("i2", [-32767], {**PACKED, "_FillValue": 7}),
+        ("i2", [32766], {**PACKED, "valid_range": np.int16([0, 5000])}),
+        ("i2", range(-30, 0), {**PACKED, "valid_min": np.int16(0)}),
+        ("f4", [-1e4], {"valid_range": np.float32([0, 400])}),
+        ("f4", range(500, 530), {"valid_max": np.float32(400)}),
+    ],
+)
+def test_what_netcdf4_masks_is_not_valid(dtype, held, attributes):
+    name = written(np.array([*range(400), *held], dtype), **attributes)
+    with netCDF4.Dataset(name) as file:
+        expected = file["t"][:]
+    for field in (load_field(name), load_field(xr.load_dataarray(name))):
+        assert np.array_equal(field.is_valid(field.values), ~np.ma.getmaskarray(expected))
+        assert field.extremes == (expected.min(), expected.max())
+
+
+def test_a_valid_range_in_unpacked_units_loses_no_real_value():
+    name = written(np.int16([*range(-100, 104), 32766]), valid_range=np.float32([150, 250]), **PACKED)
+    assert load_field(name).extremes == load_field(xr.load_dataarray(name)).extremes == (150, 251.5)
+
+
+def test_a_doubtful_valid_range_is_refused():
+    with pytest.raises(InputError, match="packed or unpacked"):
+        load_field(written(np.arange(200, dtype="i2"), valid_range=np.int16([150, 350]), **PACKED))
+    with pytest.raises(InputError, match="none of its values"):
+        load_field(written(VALUES, valid_min=np.float32(100)))
+    with pytest.raises(InputError, match="through arithmetic"):
+        load_field(xr.DataArray(VALUES, attrs={"valid_min": 0}))
