@@ -1,8 +1,8 @@
 """The tuned kernels' speed, as ratios to memcpy and to the reference taken in the same timed rounds.
 
-    python benchmarks/kernels.py [--data NAME_OR_PATH] [--repeats N]
+    python benchmarks/kernels.py [--data NAME_OR_PATH] [--repeats N] [KERNEL ...]
 
-Exits with 1 if a target is missed.
+By default the primitives and szp; peers.py has all the pipelines. Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import sys
 import szgen_lab as lab
 from szgen_lab.hardware import this_machine
 from szgen_lab.judge.estimates import ratio
-from szgen_lab.kernels import kernel_names
+from szgen_lab.kernels import find_kernel, kernel_names
 
 TEAMS = {
     "1 thread": ("openmp", {"threads": 1}),
@@ -40,11 +40,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", default="air_temperature")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("kernels", nargs="*")
     arguments = parser.parse_args()
     print(f"Measured on {this_machine()}, {arguments.data}, rel 1e-3; medians of {arguments.repeats} judgings.\n")
     print("| Kernel | Team | GB/s | Of memcpy | Speedup | Target |\n|---|---|---|---|---|---|")
     missed = False
-    for kernel in kernel_names():
+    usual = [name for name in kernel_names() if name == "szp" or not find_kernel(name).is_pipeline]
+    for kernel in arguments.kernels or usual:
         for team, (target, workers) in TEAMS.items():
             options = lab.JudgeOptions(curve=False, **workers)
             runs = range(arguments.repeats)

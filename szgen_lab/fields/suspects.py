@@ -7,7 +7,7 @@ import numpy as np
 from szgen_lab.fields.field import Field
 
 _NINES = (99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999)
-_OTHERS = (-99, -7777, -8888, -32768, -32767, 32767, 65535)
+_OTHERS = (-99, -7777, -8888, -10000, -32768, -32767, 32767, 65535)
 _SENTINELS = np.array([*_NINES, *(-nines for nines in _NINES), *_OTHERS], np.float32)
 _HUGE = 1e9
 _MOST_FILLS = 4
