@@ -68,6 +68,7 @@ def _trial(trial: Trial, kernel: Kernel, field: Field) -> Entrant:
             f"Choose a {prompt.dtype} field."
         )
     author = generation.model or generation.origin
-    origin = f"{prompt.kernel} on {prompt.target}; {author}; tier {prompt.tier}; start {prompt.start}; judged {trial.result.verdict}"
+    asked = f"tier {prompt.tier}; start {prompt.start}"
+    origin = f"{prompt.kernel} on {prompt.target}; {author}; {asked}; judged {trial.result.verdict}"
     label = Label(f"trial {trial.id[:6]}", "candidate", origin)
     return Entrant(label, own, find_target(prompt.target), generation.source)
