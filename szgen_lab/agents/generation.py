@@ -68,7 +68,9 @@ class Generation:
         """The code that an agent started from never counts as its result."""
         if self.agent == "edited" or not is_given(self.source, self.prompt.text, self.prompt.start_code):
             return self
-        reason = "The reply only hands back code that the prompt gave it. Comments, layout and unused code do not count."
+        reason = (
+            "The reply only hands back code that the prompt gave it. Comments, layout and unused code do not count."
+        )
         return dataclasses.replace(self, source="", failure=Verdict.NO_CODE, reason=reason, warnings=())
 
     def edited(self, source: str) -> "Generation":

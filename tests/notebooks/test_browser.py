@@ -131,7 +131,7 @@ def test_a_hostile_reply_stays_text_and_the_prompt_can_be_copied(page, serving):
         page.locator(".sz-inbox").get_by_role("button", name="Copy").click()
         copied = page.evaluate("navigator.clipboard.readText()")
         page.get_by_label("Model that you asked").fill(HOSTILE)
-        code = f"// {HOSTILE}\n{find_kernel('lorenzo').reference()}#define ADDED\n"
+        code = f"// {HOSTILE}\n{find_kernel('lorenzo').reference()}#pragma ADDED\n"
         page.get_by_placeholder("Paste the model's whole reply").fill(f"{HOSTILE}\n```c\n{code}```")
         expect(shown(page, ".sz-line").first).to_have_text(f"// {HOSTILE}")
         button(page, "Run").click()

@@ -20,7 +20,7 @@ def hostile():
 @pytest.fixture
 def reply_for():
     """The reference with an addition, since a mere copy counts as no answer."""
-    return lambda kernel, prefix="": f"```c\n{prefix}{find_kernel(kernel).reference()}#define ADDED\n```"
+    return lambda kernel, prefix="": f"```c\n{prefix}{find_kernel(kernel).reference()}#pragma ADDED\n```"
 
 
 @pytest.fixture

@@ -164,7 +164,7 @@ def test_a_task_starts_from_a_trial_in_history_and_is_loaded_with_its_start(make
     assert [pickers[name].value for name in ("agent", "start", "start_trial")] == ["inbox", STORED_TRIAL, first.id]
     lab.inbox.box.value = f"```c\n{source}```"
     assert "only hands back" in lab.running.notes.value
-    lab.inbox.box.value = f"```c\n{source}#define MORE\n```"
+    lab.inbox.box.value = f"```c\n{source}#pragma MORE\n```"
     assert f"starting from trial:{first.id}" in lab.reading.pages["Code"].value
     assert "only in the starting code" in turn_to(lab.reading, "Diff")
     second = lab.bench.original
