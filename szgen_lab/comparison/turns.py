@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +15,7 @@ from szgen_lab.judge.estimates import estimate
 from szgen_lab.judge.execution import Outcome
 from szgen_lab.judge.result import Estimate
 from szgen_lab.judge.verify import verify
-from szgen_lab.judge.worker import Frame, Site, Worker
+from szgen_lab.judge.worker import Frame, Site, Worker, handover_allowance_s
 from szgen_lab.judge.workload import Workload
 from szgen_lab.kernels import Kernel
 from szgen_lab.targets import Team
@@ -93,7 +92,7 @@ def _dropping(turn: Turn, runs: dict[Turn, Callable[[], Outcome]]) -> Iterator[N
 
 def _record(kernel: Kernel, turn: Turn, outcome: Outcome, handover_s: float, *, is_warm: bool) -> None:
     if is_warm:
-        turn.rounds.append(tuple(max(call.span_s, call.observed_s - handover_s, 1e-9) for call in outcome.calls))
+        turn.rounds.append(tuple(call.elapsed_s(handover_s) for call in outcome.calls))
     turn.stream_bytes = outcome.stream_bytes
     if turn.failure is None and (not is_warm or turn.codec.label.kind == "candidate"):
         try:
@@ -115,7 +114,7 @@ def _handover_s(site: Site, turn: Turn) -> float:
     ]
     with Worker(site, turn.codec.program.target, turn.team, None, 0) as copier:
         calls = [copier.call(0, frames) for _ in range(5)]
-    return 2 * statistics.median(call.observed_s - call.span_s for call in calls)
+    return handover_allowance_s(calls)
 
 
 def free_cpus() -> int:

@@ -8,7 +8,7 @@ from szgen_lab.hardware import this_machine
 from szgen_lab.judge.estimates import estimate, ratio, spread
 from szgen_lab.judge.result import Estimate, Result, Speed
 from szgen_lab.judge.timing import COPIES, STEADY_SPREAD, Rounds, comparisons
-from szgen_lab.judge.worker import Call
+from szgen_lab.judge.worker import handover_allowance_s
 from szgen_lab.verdicts import Failure, Verdict
 
 # Reading alone, or writing alone, reaches two to three times the rate of a copy.
@@ -18,8 +18,8 @@ _IMPOSSIBLE_COPY_MULTIPLE = 8
 def with_figures(result: Result, rounds: Rounds, is_pipeline: bool) -> Result:
     """The speeds, speedup = the reference's time / the candidate's, and the share of a copy's memory traffic."""
     copies = [call for name in COPIES for call in rounds.calls[name, 0]]
-    handover_s = 2 * statistics.median(call.observed_s - call.span_s for call in copies)
-    times = {key: [_elapsed_s(call, handover_s) for call in calls] for key, calls in rounds.calls.items()}
+    handover_s = handover_allowance_s(copies)
+    times = {key: [call.elapsed_s(handover_s) for call in calls] for key, calls in rounds.calls.items()}
     copy_s = min((times[name, 0] for name in COPIES), key=statistics.median)
     directions = ("compress", "decompress") if is_pipeline else ("run",)
     for function in range(len(directions)):
@@ -57,11 +57,6 @@ def with_figures(result: Result, rounds: Rounds, is_pipeline: bool) -> Result:
         noisy=bool(noise),
         warnings=(*result.warnings, *noise, *_cache_warning(rounds)),
     )
-
-
-def _elapsed_s(call: Call, handover_s: float) -> float:
-    """Until the slowest rank ends, but never less than the judge saw pass, less what waking and stopping cost."""
-    return max(call.span_s, call.observed_s - handover_s, 1e-9)
 
 
 def _require_possible(rounds: Rounds, function: int, copy_s: float) -> None:

@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import socket
+import statistics
 import struct
 import tempfile
 import time
@@ -49,6 +50,15 @@ class Call:
     """From waking the ranks to stopping them again, by the judge's clock."""
     span_s: float
     """From the first rank's start to the last one's end, by the drivers' clock: ranks that share a CPU take turns."""
+
+    def elapsed_s(self, handover_s: float) -> float:
+        """Until the slowest rank ends, but never less than the judge saw pass, less what waking and stopping cost."""
+        return max(self.span_s, self.observed_s - handover_s, 1e-9)
+
+
+def handover_allowance_s(copies: Sequence[Call]) -> float:
+    """Twice what it costs to wake a team and stop it again, from calls whose clock can be believed."""
+    return 2 * statistics.median(call.observed_s - call.span_s for call in copies)
 
 
 @dataclass(frozen=True)
